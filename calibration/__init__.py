@@ -1,0 +1,1 @@
+"""Settings that are measured, not guessed."""

@@ -1,0 +1,93 @@
+"""A video of what the line saw and decided."""
+
+import threading
+from dataclasses import dataclass
+from pathlib import Path
+from queue import Queue
+
+import cv2
+import numpy as np
+
+from edge.arrays import Picture, Points
+from edge.errors import UserError
+from edge.inspection import Inspection
+from edge.line import Line
+from edge.messages import Frame
+
+CODECS = {".mp4": "mp4v", ".mov": "mp4v", ".mkv": "mp4v", ".avi": "MJPG"}
+ROUTED, RECHECK, UNDECIDED = (80, 220, 80), (0, 170, 255), (220, 220, 220)
+MAX_WAITING = 8
+LONGEST_FILL_S = 2
+FONT = cv2.FONT_HERSHEY_SIMPLEX
+
+
+@dataclass(frozen=True)
+class Mark:
+    hull_px: Points
+    lines: tuple[str, ...]
+    colour: tuple[int, int, int]
+
+
+class Annotator:
+    """Draws and encodes on a thread of its own. In real time it skips frames sooner than slow the line."""
+
+    def __init__(self, path: Path, line: Line, size_px: tuple[int, int], fps: float, may_skip: bool) -> None:
+        if path.suffix.lower() not in CODECS:
+            raise UserError(f"{path}: --annotate writes {', '.join(CODECS)}; end the name with one of those")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        codec = cv2.VideoWriter.fourcc(*CODECS[path.suffix.lower()])
+        self._video = cv2.VideoWriter(str(path.resolve()), codec, fps, size_px)
+        if not self._video.isOpened():
+            raise UserError(f"{path}: cannot be written; choose another place for --annotate")
+        self._line, self._fps, self._may_skip = line, fps, may_skip
+        across_mm = line.view.breadth_mm / 2
+        self._origin_px = line.view.to_frame(np.array([[0, -across_mm], [0, across_mm]])).astype(np.int32)
+        self._waiting: Queue[tuple[Frame, list[Mark]] | None] = Queue(MAX_WAITING)
+        self._thread = threading.Thread(target=self._serve, name="annotate", daemon=True)
+        self._thread.start()
+
+    def add(self, frame: Frame) -> None:
+        if not (self._may_skip and self._waiting.full()):
+            inspections = self._line.inspections.values()
+            self._waiting.put((frame, [self._mark(each) for each in inspections if each.track.in_sight]))
+
+    def close(self) -> None:
+        self._waiting.put(None)
+        self._thread.join()
+        self._video.release()
+
+    def _mark(self, inspection: Inspection) -> Mark:
+        item = inspection.item()
+        hull_px = self._line.view.to_frame(inspection.track.blob.hull_mm).astype(np.int32)
+        if item.verdict is None or not item.counts:
+            return Mark(hull_px, (), UNDECIDED)
+        gate = self._line.sorter.routes.gate_for(item)
+        route = f"to {gate.name}" if gate else f"recheck: {item.verdict.doubt or 'no_route'}"
+        label = f"{item.verdict.label or '?'} {item.verdict.confidence:.0%}"
+        return Mark(hull_px, (label, f"{item.length_mm:.0f} mm, {route}"), ROUTED if gate else RECHECK)
+
+    def _serve(self) -> None:
+        written = 0
+        for frame, marks in iter(self._waiting.get, None):
+            picture = self._draw(frame.picture.copy(), marks)
+            due = round(frame.time_s * self._fps) + 1  # repeats stand in for dropped frames, to keep time
+            for _ in range(min(max(1, due - written), int(LONGEST_FILL_S * self._fps) + 1)):
+                self._video.write(picture)
+            written = max(due, written + 1)
+
+    def _draw(self, picture: Picture, marks: list[Mark]) -> Picture:
+        scale = max(0.4, max(picture.shape) / 2200)
+        cv2.polylines(picture, [self._origin_px], False, UNDECIDED, 1)
+        for mark in marks:
+            cv2.polylines(picture, [mark.hull_px], True, mark.colour, max(1, round(3 * scale)), cv2.LINE_AA)
+            x, y = np.maximum(mark.hull_px.min(axis=0), 0).tolist()
+            step_px = round(36 * scale)
+            y = max(y - step_px * len(mark.lines), 0)
+            for text in mark.lines:
+                (width, _), _ = cv2.getTextSize(text, FONT, scale, 1)
+                cv2.rectangle(picture, (x, y), (x + width + 6, y + step_px), (30, 30, 30), -1)
+                cv2.putText(
+                    picture, text, (x + 3, y + step_px * 3 // 4), FONT, scale, mark.colour, 1, cv2.LINE_AA
+                )
+                y += step_px
+        return picture

@@ -1,0 +1,103 @@
+"""line.toml to a Config, or to one line that says what is wrong with it."""
+
+import difflib
+from pathlib import Path
+from typing import Any
+
+import tomlkit
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+from tomlkit.exceptions import TOMLKitError
+
+from edge import config
+from edge.config import Config
+from edge.errors import UserError
+
+USUAL_PLACES = (Path("line.toml"), Path("/etc/catchline/line.toml"))
+MAX_BYTES = 200_000
+TABLES: dict[str, type[config.Table]] = {
+    "line": config.LineTable,
+    "camera": config.Camera,
+    "belt": config.Belt,
+    "controller": config.Controller,
+    "mqtt": config.Mqtt,
+    "gate": config.Gate,
+}
+
+
+def find_config() -> Path | None:
+    return next((path for path in USUAL_PLACES if path.exists()), None)
+
+
+def read_config(path: Path) -> Config:
+    if not path.is_file():
+        raise UserError(f"{path}: no such config file; check the path")
+    if path.stat().st_size > MAX_BYTES:
+        raise UserError(f"{path}: is over {MAX_BYTES // 1000} kB, too large for a line.toml; check the path")
+    try:
+        document = tomlkit.parse(path.read_text(encoding="utf-8-sig")).unwrap()
+    except UnicodeDecodeError as error:
+        raise UserError(f"{path}: is not UTF-8 text; save it again with the encoding UTF-8") from error
+    except TOMLKitError as error:
+        raise UserError(f"{path}: is not valid TOML: {error}; correct that line") from error
+    try:
+        return Config.model_validate(document)
+    except ValidationError as error:
+        # A misspelt key also shows as a missing one, and the spelling is the cause.
+        problem = min(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
+        raise UserError(f"{path}: {_explain(problem, document)}") from error
+
+
+def check_classes(line: Config, path: Path | None, model: str, classes: tuple[str, ...]) -> None:
+    for gate in line.gate:
+        for label in gate.classes:
+            if label not in classes:
+                known = ", ".join(classes)
+                raise UserError(
+                    f'{path}: gate "{gate.name}" takes class "{label}", but {model} knows: {known}'
+                )
+
+
+def _explain(problem: ErrorDetails, document: dict[str, Any]) -> str:
+    message = problem["msg"].removeprefix("Value error, ").removeprefix("Input ")
+    if not problem["loc"]:
+        return message
+    table, rest = str(problem["loc"][0]), problem["loc"][1:]
+    key = next((part for part in rest if isinstance(part, str)), None)
+    if key is None:
+        return _explain_table(table, problem["type"], message)
+
+    place = f"[{table}]"
+    if isinstance(rest[0], int):
+        name = document[table][rest[0]].get("name")
+        place = f'{table} "{name}"' if name else f"{table} number {rest[0] + 1}"
+    if problem["type"] == "extra_forbidden":
+        return f'{place} has no key "{key}"; {_suggest(key, table)}'
+    if problem["type"] == "missing" and rest[-1] == key:
+        return f"{place} needs {key}; add it"
+    if problem["type"] in ("missing", "tuple_type", "too_long", "too_short"):
+        example = {"classes": '["female"]', "roi": "[0, 0, 1280, 720]"}.get(key, "[120, 180]")
+        message = f"should be a list like {example}"
+    return f"{place}: {key} {message} (it is {problem['input']!r:.60})"
+
+
+def _explain_table(table: str, kind: str, message: str) -> str:
+    if kind == "extra_forbidden":
+        return f'there is no table or key "{table}" here; {_suggest(table, None)}'
+    if kind == "missing":
+        return f"needs a [{table}] table; add it"
+    if kind == "tuple_type":
+        return f"write [[{table}]], with two pairs of brackets"
+    if kind == "model_type":
+        return f"write [{table}], with one pair of brackets"
+    return f"[[{table}]]: {message}"
+
+
+def _suggest(key: str, table: str | None) -> str:
+    known = list(TABLES[table].model_fields if table else TABLES)
+    homes = [name for name, model in TABLES.items() if key in model.model_fields]
+    if homes and key not in TABLES:
+        return f"it belongs under [{homes[0]}]"
+    if near := difflib.get_close_matches(key.lower(), known, 1, cutoff=0.5):
+        return f'did you mean "{near[0]}"?'
+    return f"the known ones are: {', '.join(known)}"

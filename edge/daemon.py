@@ -1,0 +1,130 @@
+"""The shell around the core: it carries observations in and steps out."""
+
+import signal
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+
+from edge.annotate import Annotator
+from edge.camera.source import Source
+from edge.config import Config
+from edge.engine.classifier import Classifier
+from edge.engine.worker import InlineScorer, ThreadedScorer
+from edge.events import Event, StatusEvent, SummaryEvent
+from edge.feed import ClipFeed, Feed, LiveFeed
+from edge.gates.bank import GateBank, ReportedGates, WiredGates
+from edge.inbox import Inbox
+from edge.line import Line
+from edge.messages import Frame, Tick
+from edge.telemetry.event_file import EventFile
+from edge.telemetry.mqtt import Broker, MqttSink
+from edge.telemetry.publisher import Publisher, Sink
+from edge.telemetry.tally import Tally
+from edge.telemetry.terminal import Terminal
+
+
+@dataclass(frozen=True)
+class Job:
+    config: Config
+    classifier: Classifier
+    source: Source
+    in_real_time: bool
+    drives_gates: bool
+    broker: Broker | None = None
+    events_path: Path | None = None
+    annotate_path: Path | None = None
+
+
+class Daemon:
+    """Making one opens every connection, so that whatever is wrong shows before anything moves."""
+
+    def __init__(self, job: Job, stack: ExitStack) -> None:
+        cv2.setNumThreads(1)  # on pictures this small its pool costs more than it saves
+        config, source, classifier = job.config, job.source, job.classifier
+        self.stop = threading.Event()  # set it to take no more frames and let the items in flight finish
+        self._inbox = inbox = Inbox()
+        self._line = Line(config, classifier.card, classifier.name, source.size_px)
+        self._gates: GateBank = WiredGates(config, inbox, stack) if job.drives_gates else ReportedGates(inbox)
+        self._feed: Feed
+        if job.in_real_time:
+            self._feed = LiveFeed(source, inbox, self.stop)
+            threaded = ThreadedScorer(classifier, inbox, self._feed.now_s, config.line.budget_ms / 1000)
+            self._scorer: InlineScorer = stack.enter_context(closing(threaded))
+        else:
+            self._feed = ClipFeed(source, inbox, self.stop)
+            self._scorer = InlineScorer(classifier, inbox, self._feed.now_s)
+        self._annotator = None
+        if job.annotate_path:
+            annotator = Annotator(job.annotate_path, self._line, source.size_px, source.fps, job.in_real_time)
+            self._annotator = stack.enter_context(closing(annotator))
+        self._tally = Tally()
+        self._publisher = Publisher([self._tally, *self._open_sinks(job, stack)])
+
+    def run(self) -> SummaryEvent:
+        self._publisher.publish([StatusEvent(status="running")])
+        try:
+            self._loop()
+        finally:
+            self._publisher.publish([self._tally.summary(), StatusEvent(status="stopped")])
+        return self._tally.summary()
+
+    def _loop(self) -> None:
+        for mail in self._feed:
+            if isinstance(mail, Exception):
+                raise mail
+            if isinstance(mail, Event):
+                self._publisher.publish([mail])
+                continue
+            step = self._line.advance(mail)
+            self._scorer.submit(step.crops)
+            self._gates.send(step.commands, self._feed.now_s())
+            self._publisher.publish(step.events)
+            if isinstance(mail, Frame):
+                self._tally.count_frame()
+                if self._annotator:
+                    self._annotator.add(mail)
+            elif isinstance(mail, Tick):
+                health = self._tally.tick(mail.time_s, self._inbox.dropped_frames, self._line.belt.speed_mm_s)
+                self._publisher.publish(health)
+            if self._line.finished:
+                return
+
+    def _open_sinks(self, job: Job, stack: ExitStack) -> Iterator[Sink]:
+        name = job.config.line.name
+        if job.events_path:
+            yield stack.enter_context(closing(EventFile(job.events_path, self._inbox)))
+        if job.broker:
+            yield stack.enter_context(closing(MqttSink(job.broker, name, self._inbox)))
+        moving = "driving gates" if job.drives_gates else "moving nothing"
+        title = f"{name}: {job.classifier.name} on {job.classifier.runtime.name}, {moving}"
+        yield stack.enter_context(
+            closing(Terminal(self._tally, title, job.source.frame_count, job.in_real_time))
+        )
+
+
+def run_daemon(job: Job) -> SummaryEvent:
+    with ExitStack() as stack:
+        daemon = Daemon(job, stack)
+        with _stopping_on_signals(daemon.stop):
+            return daemon.run()
+
+
+@contextmanager
+def _stopping_on_signals(stop: threading.Event) -> Iterator[None]:
+    """The first Ctrl-C or SIGTERM lets the items on the belt finish, and the second ends at once."""
+
+    def handle(*_: object) -> None:
+        if stop.is_set():
+            raise KeyboardInterrupt
+        stop.set()
+
+    before = {number: signal.signal(number, handle) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)

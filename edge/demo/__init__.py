@@ -1,0 +1,1 @@
+"""A whole line with no hardware."""

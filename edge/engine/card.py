@@ -1,0 +1,55 @@
+"""The model card: all that must travel with the weights for them to be used correctly."""
+
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from edge.errors import UserError
+
+MAX_CLASSES = 1000
+MAX_INPUT_PX = 1024
+
+# "level": the animal's own rectangle, long side horizontal. "photo": upright, with its surroundings.
+CropStyle = Literal["level", "photo"]
+
+
+class Accuracy(BaseModel):
+    """Shares from 0 to 1, with no photo left out as unsure."""
+
+    model_config = ConfigDict(frozen=True)
+
+    photos: int
+    accuracy: float
+    class_mean_accuracy: float
+
+
+class Card(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+    format: Literal[1] = 1
+    architecture: str
+    classes: tuple[str, ...] = Field(min_length=2, max_length=MAX_CLASSES)  # in the order of the logits
+    width_px: int = Field(gt=0, le=MAX_INPUT_PX)
+    height_px: int = Field(gt=0, le=MAX_INPUT_PX)
+    batch_size: int = Field(default=1, gt=0, le=256)
+    crop: CropStyle
+    mean: tuple[float, float, float]  # of RGB from 0 to 1
+    std: tuple[float, float, float]
+    temperature: float = Field(default=1, gt=0)  # divides the logits, so that confidence means what it says
+    min_confidence: float = Field(default=0.5, ge=0, le=1)  # below this an item goes to recheck
+    measured: dict[str, Accuracy] = {}  # by split
+    training: dict[str, str | int | float | bool] = {}  # for people; nothing reads it
+
+
+def parse_card(text: str | bytes, origin: Path) -> Card:
+    try:
+        return Card.model_validate_json(text)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        if problem["loc"] == ("format",):
+            raise UserError(f"{origin}: made by a newer Catchline; upgrade this one") from error
+        where = "".join(f"{part}: " for part in problem["loc"])
+        raise UserError(
+            f"{origin}: the model card is damaged ({where}{problem['msg']}); copy or make the model again"
+        ) from error

@@ -1,0 +1,43 @@
+"""Crops to calibrated probabilities, on any runtime."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from edge.arrays import Floats, Picture
+from edge.engine.card import Card
+from edge.engine.preprocess import preprocess
+
+
+class Runtime(Protocol):
+    """Executes one network. Called from one thread at a time."""
+
+    name: str
+
+    def infer(self, batch: Floats) -> tuple[Floats, Floats]:
+        """Logits and features for exactly the card's batch size. The caller keeps the arrays."""
+
+
+@dataclass(frozen=True)
+class Classifier:
+    name: str
+    card: Card
+    runtime: Runtime
+
+    def infer(self, crops: Sequence[Picture]) -> tuple[Floats, Floats]:
+        """Logits and features for any number of crops."""
+        size = self.card.batch_size
+        padded = [*crops, *[crops[-1]] * (-len(crops) % size)]
+        batches = (preprocess(padded[at : at + size], self.card) for at in range(0, len(padded), size))
+        logits, features = zip(*map(self.runtime.infer, batches), strict=True)
+        return np.concatenate(logits)[: len(crops)], np.concatenate(features)[: len(crops)]
+
+    def probabilities(self, crops: Sequence[Picture]) -> Floats:
+        return softmax(self.infer(crops)[0] / self.card.temperature)
+
+
+def softmax(logits: Floats) -> Floats:
+    weights = np.exp(logits - logits.max(axis=-1, keepdims=True))
+    return np.asarray(weights / weights.sum(axis=-1, keepdims=True))

@@ -1,0 +1,74 @@
+"""Runs the classifier for the frame loop."""
+
+import threading
+from collections.abc import Callable, Sequence
+from queue import SimpleQueue
+
+import numpy as np
+
+from edge.engine.classifier import Classifier
+from edge.events import Alarm
+from edge.inbox import Inbox
+from edge.messages import Crop, Scores
+
+MAX_WAITING = 64
+
+
+class InlineScorer:
+    """Answers before it returns, for a clip that must give the same result every time."""
+
+    def __init__(self, classifier: Classifier, inbox: Inbox, now_s: Callable[[], float]) -> None:
+        self._classifier, self._inbox, self._now_s = classifier, inbox, now_s
+        self._alarm = Alarm("model", "Export the model again and restart.")
+
+    def submit(self, crops: Sequence[Crop]) -> None:
+        if crops:
+            self._score(crops)
+
+    def close(self) -> None:
+        pass
+
+    def _score(self, crops: Sequence[Crop]) -> None:
+        answers = self._classifier.probabilities([crop.picture for crop in crops])
+        sound = bool(np.isfinite(answers).all())
+        self._inbox.post(*self._alarm.update(None if sound else "the model's scores are not numbers"))
+        for crop, answer in zip(crops, answers, strict=True):
+            self._inbox.post(Scores(crop.view_id, answer if sound else None, self._now_s()))
+
+
+class ThreadedScorer(InlineScorer):
+    """Works on a thread of its own, so that a slow model makes items late and never holds up the frames."""
+
+    def __init__(
+        self, classifier: Classifier, inbox: Inbox, now_s: Callable[[], float], budget_s: float
+    ) -> None:
+        super().__init__(classifier, inbox, now_s)
+        self._budget_s = budget_s
+        self._waiting: SimpleQueue[tuple[Crop, float] | None] = SimpleQueue()
+        self._thread = threading.Thread(target=self._serve, name="classifier", daemon=True)
+        self._thread.start()
+
+    def submit(self, crops: Sequence[Crop]) -> None:
+        for crop in crops:
+            if self._waiting.qsize() < MAX_WAITING:
+                self._waiting.put((crop, self._now_s()))
+            else:
+                self._shed(crop)
+
+    def close(self) -> None:
+        self._waiting.put(None)
+        self._thread.join()
+
+    def _serve(self) -> None:
+        try:
+            for crop, submitted_s in iter(self._waiting.get, None):
+                # Working through a backlog that is late already would make every later item late too.
+                if self._now_s() - submitted_s > self._budget_s / 2:
+                    self._shed(crop)
+                else:
+                    self._score([crop])
+        except Exception as error:  # raised again by the frame loop, which shuts the gates on its way out
+            self._inbox.post(error)
+
+    def _shed(self, crop: Crop) -> None:
+        self._inbox.post(Scores(crop.view_id, None, self._now_s()))

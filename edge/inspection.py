@@ -1,0 +1,81 @@
+"""All that is learnt about one tracked item as it crosses the view: its class and its size."""
+
+from statistics import median
+
+from edge.arrays import Picture
+from edge.engine.card import Card
+from edge.engine.preprocess import crop
+from edge.messages import Frame
+from edge.sorting.ballot import Ballot
+from edge.sorting.item import Item, Verdict
+from edge.vision.outline import Outline, outline_of
+from edge.vision.tracker import Track
+from edge.vision.view import View
+from edge.vision.watcher import Watcher
+
+MEASUREMENTS = 3  # spread across the view, so that glare can spoil only one
+MEASURING_STEP_SHARE_OF_VIEW = 0.18
+REGROWTH = 1.35  # in area: what was judged so far was only a part of it
+NEVER_WHOLE = Verdict(label=None, confidence=0, doubt="unsure", latency_ms=0, views=0)
+
+
+class Inspection:
+    def __init__(self, track: Track, view: View, card: Card, budget_ms: float) -> None:
+        self.track = track
+        self.in_view = True
+        self.ballot: Ballot | None = None
+        self._view, self._card, self._budget_ms = view, card, budget_ms
+        self._outlines: list[Outline] = []
+        self._area_mm2 = 0.0
+        self._measured_at_mm = 0.0
+
+    def look(self, frame: Frame, watcher: Watcher) -> Picture | None:
+        """Measure the item if that is due, and return a crop if the ballot wants one."""
+        track = self.track
+        if not track.whole:
+            return None
+        if self.ballot is None or track.blob.area_mm2 > REGROWTH * self._area_mm2:
+            self.ballot = Ballot(self._card, self._budget_ms, frame.time_s)
+            self._outlines, self._area_mm2 = [], track.blob.area_mm2
+
+        moved_on = (
+            track.seen_at_mm - self._measured_at_mm >= MEASURING_STEP_SHARE_OF_VIEW * self._view.length_mm
+        )
+        wants_size = not self._outlines or (moved_on and len(self._outlines) < MEASUREMENTS)
+        wants_view = self.ballot.wants_view(frame.time_s)
+        if not (wants_size or wants_view):
+            return None
+        outline = watcher.outline(frame, track)
+        if wants_size:
+            self._outlines.append(outline)
+            self._measured_at_mm = track.seen_at_mm
+        if not wants_view:
+            return None
+        self.ballot.ask(frame.time_s)
+        picture = crop(frame.picture, self._view.to_frame(outline.hull_mm), self._card.crop)
+        # Every other view is turned about: a second opinion is worth more from a different picture.
+        return picture if self.ballot.views_asked % 2 else picture[::-1, ::-1].copy()
+
+    def item(self) -> Item:
+        track = self.track
+        if self.ballot:
+            verdict = self.ballot.verdict
+            length_mm = median(outline.length_mm for outline in self._outlines)
+            width_mm = median(outline.width_mm for outline in self._outlines)
+        else:
+            verdict = None if self.in_view else NEVER_WHOLE
+            outline = outline_of(track.blob.hull_mm, self._view.sketch_mm_per_px)
+            length_mm, width_mm = max(outline.length_mm, track.tail_mm - track.nose_mm), outline.width_mm
+        counts = track.riding and (self.in_view or track.cross_s is not None)
+        return Item(
+            id=track.id,
+            nose_mm=track.nose_mm,
+            tail_mm=track.tail_mm,
+            y_mm=track.y_mm,
+            length_mm=length_mm,
+            width_mm=width_mm,
+            verdict=verdict,
+            cross_s=track.cross_s,
+            counts=counts,
+            in_view=self.in_view,
+        )

@@ -1,0 +1,1 @@
+"""Photos on disk, and the folders that label them."""

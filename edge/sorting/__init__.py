@@ -1,0 +1,1 @@
+"""Scored items to routes and gate pulses."""

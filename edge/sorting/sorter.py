@@ -1,0 +1,147 @@
+"""Settles the fate of every item: a confirmed pulse, or a reason for recheck."""
+
+import itertools
+import math
+
+from edge.config import LINK_DELAY_S, Config, Gate
+from edge.events import Event, GateEvent, ItemEvent, Reason
+from edge.messages import PulseReport, Step
+from edge.sorting.item import Item
+from edge.sorting.openings import WANTED_MARGIN_MM, Traffic
+from edge.sorting.pulse import Pulse, seconds_until
+from edge.sorting.routes import Routes
+from edge.vision.travel import BeltState
+
+# An opening is planned this long before it starts, and no sooner: by then most is known of what follows.
+LEAD_S = 0.25
+KEPT_PAST_LAST_GATE_MM = 2000
+
+
+class Sorter:
+    def __init__(self, config: Config, model: str) -> None:
+        self.routes = Routes(config.gate)
+        self._model, self._lot = model, config.line.lot
+        self._reach_mm = max((gate.position_mm for gate in config.gate), default=0) + KEPT_PAST_LAST_GATE_MM
+        self._items: dict[int, Item] = {}  # settled ones too, since they are still in the way
+        self._gates: dict[int, Gate | None] = {}
+        self._unsettled: dict[int, None] = {}  # a set that keeps its order
+        self._mislaid: set[int] = set()  # rode on while travel was a guess
+        self._unseen_mm = [(-math.inf, math.inf)]
+        self._pulses: dict[int, Pulse] = {}
+        self._pulse_ids = itertools.count(1)
+        self._belt = BeltState(0, 0, 0)
+
+    @property
+    def idle(self) -> bool:
+        return not self._unsettled and not self._pulses
+
+    def see(self, item: Item) -> None:
+        """Add an item, or replace what is known of it."""
+        if item.id not in self._items:
+            self._unsettled[item.id] = None
+        self._items[item.id] = item
+        if item.id in self._unsettled:
+            self._gates[item.id] = self.routes.gate_for(item)
+
+    def forget(self, item_id: int) -> None:
+        self._items.pop(item_id, None)
+        self._gates.pop(item_id, None)
+        self._unsettled.pop(item_id, None)
+        self._mislaid.discard(item_id)
+
+    def survey(self, from_mm: float, to_mm: float) -> None:
+        """Note that everything on this stretch of belt has been seen."""
+        *earlier, (frontier_mm, _) = self._unseen_mm
+        if from_mm > frontier_mm:
+            earlier.append((frontier_mm, from_mm))
+        earlier = [span for span in earlier if span[1] > from_mm - self._reach_mm]
+        self._unseen_mm = [*earlier, (max(frontier_mm, to_mm), math.inf)]
+
+    def advance(self, belt: BeltState) -> Step:
+        self._belt = belt
+        step = Step()
+        for pulse in list(self._pulses.values()):
+            if pulse.is_overdue(belt.time_s):
+                step.events += self.confirm(PulseReport(pulse.id, None))
+            elif pulse.retime(belt):
+                step.commands.append(pulse.command)
+        for item_id in list(self._unsettled):
+            if item_id in self._unsettled:  # an opening may have taken it along
+                self._consider(self._items[item_id], step)
+        while self._items:
+            oldest = next(iter(self._items.values()))
+            if oldest.id in self._unsettled or oldest.tail_mm + self._reach_mm > belt.travel_mm:
+                break
+            self.forget(oldest.id)
+        return step
+
+    def confirm(self, report: PulseReport) -> list[Event]:
+        pulse = self._pulses.pop(report.pulse_id, None)
+        if pulse is None:
+            return []
+        gate = pulse.opening.gate
+        events: list[Event] = []
+        if report.span_s:
+            events.append(GateEvent(gate=gate.name, open_s=report.span_s[0], close_s=report.span_s[1]))
+        fate: Gate | Reason = gate if pulse.took_its_items(report.span_s) else "fault"
+        return events + [self._event(self._items.get(item.id, item), fate) for item in pulse.opening.items]
+
+    def _consider(self, item: Item, step: Step) -> None:
+        gate = self._gates[item.id]
+        if not self._belt.trusted and not item.in_view:
+            self._mislaid.add(item.id)
+        if gate is None:
+            if not item.counts and not item.in_view:
+                del self._unsettled[item.id]
+            elif item.verdict and not item.in_view:
+                self._recheck(item, item.verdict.doubt or "no_route", step)
+        elif item.id in self._mislaid:
+            self._recheck(item, "fault", step)
+        elif self._notice_s(gate, gate.position_mm + item.nose_mm - WANTED_MARGIN_MM) <= LEAD_S:
+            self._divert(item, gate, step)
+
+    def _divert(self, item: Item, gate: Gate, step: Step) -> None:
+        traffic = Traffic(self._items, self._gates, self._unseen_mm, self._belt.speed_mm_s)
+        members = traffic.huddle(item)
+        if any(self._gates[m.id] is not gate or m.id not in self._unsettled for m in members):
+            self._recheck(item, "too_close", step)
+        elif not self._belt.trusted or any(member.id in self._mislaid for member in members):
+            self._recheck(item, "fault", step)
+        elif (opening := traffic.opening(gate, members)) is None:
+            self._recheck(item, "too_close" if len(members) > 1 else "late", step)
+        elif self._notice_s(gate, opening.last_chance_mm) < LINK_DELAY_S:
+            self._recheck(item, "late", step)
+        else:
+            pulse = Pulse(next(self._pulse_ids), opening, self._belt)
+            self._pulses[pulse.id] = pulse
+            step.commands.append(pulse.command)
+            for member in members:
+                del self._unsettled[member.id]
+
+    def _notice_s(self, gate: Gate, open_by_mm: float) -> float:
+        """How long until the gate must be told to move."""
+        return seconds_until(open_by_mm, self._belt) - gate.open_ms / 1000
+
+    def _recheck(self, item: Item, reason: Reason, step: Step) -> None:
+        del self._unsettled[item.id]
+        step.events.append(self._event(item, reason))
+
+    def _event(self, item: Item, fate: Gate | Reason) -> ItemEvent:
+        assert item.verdict is not None  # nothing is settled without one
+        cross_s = item.cross_s
+        if cross_s is None:  # a gate very near the camera can settle an item before it gets to the origin
+            cross_s = self._belt.time_s + min(seconds_until((item.nose_mm + item.tail_mm) / 2, self._belt), 1)
+        return ItemEvent(
+            label=item.verdict.label,
+            confidence=item.verdict.confidence,
+            model=self._model,
+            lot=self._lot,
+            gate=fate.name if isinstance(fate, Gate) else None,
+            reason=None if isinstance(fate, Gate) else fate,
+            cross_s=cross_s,
+            y_mm=item.y_mm,
+            length_mm=item.length_mm,
+            width_mm=item.width_mm,
+            latency_ms=item.verdict.latency_ms,
+            views=item.verdict.views,
+        )

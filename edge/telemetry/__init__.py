@@ -1,0 +1,1 @@
+"""Events to a file, a broker and the terminal."""

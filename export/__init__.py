@@ -1,0 +1,1 @@
+"""A run folder to a file that the line can load."""

@@ -1,0 +1,1 @@
+"""Photos to a run folder. Torch is imported only where it is needed."""

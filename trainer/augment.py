@@ -1,0 +1,78 @@
+"""One photo to the many ways in which a line's camera might see that animal."""
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from edge.arrays import Picture
+from edge.engine.preprocess import GREY, crop_along, cutout_outline, is_cutout, resize
+from trainer.belts import lay_on_belt
+
+ROUND_ASPECT = 1.6  # a rounder animal has no reliable long side, so the line may crop it at any heading
+
+
+def augment(picture: Picture, rng: Generator) -> Picture:
+    """`picture` is a whole photo, or a cut-out that is already level."""
+    if is_cutout(picture):
+        picture = lay_on_belt(_pose_cutout(picture, rng), rng)
+    else:
+        picture = _pose_photo(picture, rng)
+    return _degrade(_relight(picture, rng), rng)
+
+
+def _pose_cutout(cutout: Picture, rng: Generator) -> Picture:
+    cutout = np.ascontiguousarray(cutout[:: rng.choice([1, -1]), :: rng.choice([1, -1])])
+    height, width = cutout.shape[:2]
+    outline = cutout_outline(cutout).astype(np.float32)
+    # The finder may lose a pale tail, or take in a shadow.
+    low, high = outline.min(axis=0), outline.max(axis=0)
+    errors = rng.normal(0, 0.04, (2, 2)) * (high - low)
+    outline = (
+        (outline - low) / np.maximum(high - low, 1) * (high - low + errors.sum(axis=0)) + low - errors[0]
+    )
+    is_round = width < ROUND_ASPECT * height
+    degrees = rng.uniform(0, 360) if is_round and rng.random() < 0.7 else rng.normal(0, 3)
+    posed = crop_along(cutout, outline, degrees)
+    return cv2.resize(posed, (posed.shape[1], max(1, round(posed.shape[0] * rng.uniform(0.9, 1.1)))))
+
+
+def _pose_photo(photo: Picture, rng: Generator) -> Picture:
+    height, width = photo.shape[:2]
+    degrees = rng.uniform(0, 360) if rng.random() < 0.5 else rng.normal(0, 8)
+    pose = cv2.getRotationMatrix2D((width / 2, height / 2), degrees, rng.uniform(0.85, 1.3))
+    pose[:, 2] += rng.normal(0, 0.04, 2) * (width, height)
+    posed = cv2.warpAffine(photo, pose, (width, height), borderValue=GREY)
+    return cv2.flip(posed, 1) if rng.random() < 0.5 else posed
+
+
+def _relight(picture: Picture, rng: Generator) -> Picture:
+    saturation, contrast = rng.uniform(0.7, 1.25), rng.uniform(0.75, 1.2)
+    lamp = np.exp(rng.normal(0, 0.18) + rng.normal(0, 0.05, 3))
+    mix = lamp[:, None] * (saturation * np.eye(3) + (1 - saturation) / 3) * contrast
+    picture = cv2.transform(picture, np.c_[mix, lamp * 128 * (1 - contrast)])
+    if rng.random() < 0.3:  # a lamp mirrored in water
+        height, width = picture.shape[:2]
+        across, along = (
+            np.exp(-(((np.arange(side) - rng.uniform(0, side)) / (rng.uniform(0.1, 0.7) * width)) ** 2))
+            for side in (height, width)
+        )
+        glare = (np.outer(across, along) * rng.uniform(20, 160)).astype(np.uint8)
+        picture = cv2.add(picture, cv2.cvtColor(glare, cv2.COLOR_GRAY2BGR))
+    return picture
+
+
+def _degrade(picture: Picture, rng: Generator) -> Picture:
+    if rng.random() < 0.3:  # a small animal covers few pixels
+        picture = resize(picture, rng.uniform(0.4, 0.9))
+    if rng.random() < 0.4:  # motion, in any direction
+        streak = np.zeros((7, 7), np.float32)
+        reach = np.round(rng.uniform(-3, 3, 2)).astype(int)
+        cv2.line(streak, (3 - reach).tolist(), (3 + reach).tolist(), [1])
+        picture = cv2.filter2D(picture, -1, streak / streak.sum())
+    if rng.random() < 0.3:
+        noise = rng.integers(-(depth := int(rng.integers(2, 14))), depth + 1, picture.shape, np.int16)
+        picture = cv2.add(picture, noise, dtype=cv2.CV_8U)
+    if rng.random() < 0.4:
+        _, packed = cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(25, 90))])
+        picture = np.asarray(cv2.imdecode(packed, cv2.IMREAD_COLOR))
+    return picture

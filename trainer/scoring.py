@@ -1,0 +1,68 @@
+"""Any model's answers on photos. Needs torch only for a run folder."""
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from edge.arrays import Floats
+from edge.command import with_progress
+from edge.engine.card import Accuracy
+from edge.engine.classifier import Classifier
+from edge.engine.load import load_engine
+from edge.engine.preprocess import crop_photo
+from edge.errors import UserError
+from edge.photos.folders import Photo
+from edge.photos.reading import read_photo
+
+
+def load_model(path: Path) -> Classifier:
+    if path.is_dir():
+        from trainer.run_folder import load_run_classifier
+
+        return load_run_classifier(path)
+    return load_engine(path, threads=os.cpu_count() or 1)
+
+
+def score_photo(classifier: Classifier, path: Path) -> Floats:
+    card = classifier.card
+    photo = read_photo(path, 2 * max(card.width_px, card.height_px))
+    return np.asarray(classifier.probabilities([crop_photo(photo, card.crop)])[0])
+
+
+def score_labelled(classifier: Classifier, photos: Sequence[Photo]) -> tuple[Floats, Floats]:
+    """Each photo's probabilities, and the index of its true class."""
+    truth = np.array(list(_targets(classifier, photos)))
+    scores = [score_photo(classifier, photo.path) for photo in with_progress(photos, "Scoring", len(photos))]
+    return np.array(scores), truth
+
+
+def _targets(classifier: Classifier, photos: Sequence[Photo]) -> Iterator[int]:
+    classes = classifier.card.classes
+    for photo in photos:
+        if photo.label not in classes:
+            raise UserError(
+                f'{photo.path}: is of class "{photo.label}", but {classifier.name} knows: {", ".join(classes)}'
+            )
+        yield classes.index(photo.label)
+
+
+def recall_by_class(scores: Floats, truth: Floats) -> dict[int, float]:
+    right = scores.argmax(axis=1) == truth
+    return {int(target): float(right[truth == target].mean()) for target in np.unique(truth)}
+
+
+def measure_accuracy(scores: Floats, truth: Floats) -> Accuracy:
+    return Accuracy(
+        photos=len(truth),
+        accuracy=float(np.mean(scores.argmax(axis=1) == truth)),
+        class_mean_accuracy=float(np.mean(list(recall_by_class(scores, truth).values()))),
+    )
+
+
+def describe(measured: Accuracy) -> str:
+    return (
+        f"{measured.accuracy:.1%} right of {measured.photos} photos "
+        f"({measured.class_mean_accuracy:.1%} as a mean over classes)"
+    )
