@@ -1,0 +1,47 @@
+PYTHON ?= python3
+SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
+APT_PACKAGES := ffmpeg mosquitto
+TORCH := torch==2.14.1 torchvision==0.29.1
+
+.PHONY: demo test lint setup system-packages demo-model
+
+demo: .venv/line-installed
+	.venv/bin/edge-demo
+
+test: lint system-packages
+	.venv/bin/pytest
+
+lint: .venv/all-installed
+	.venv/bin/ruff check .
+	.venv/bin/ruff format --check .
+	.venv/bin/mypy
+	.venv/bin/lint-imports
+
+setup: .venv/all-installed system-packages
+
+# Remakes the model that edge-demo ships with.
+demo-model: .venv/all-installed
+	rm -rf build/demo-model
+	.venv/bin/python -m edge.demo.crabs build/demo-model/drawings
+	.venv/bin/edge-train build/demo-model/drawings --out build/demo-model/run \
+		--model mobilenetv3_small_050 --from-scratch --size 96 --epochs 40
+	.venv/bin/edge-export build/demo-model/run --out edge/demo/drawn_crabs.onnx
+
+system-packages:
+	@$(call apt_install,$(APT_PACKAGES))
+
+.venv/bin/pip:
+	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || { $(call apt_install,python3-venv); }
+	$(PYTHON) -m venv .venv
+
+.venv/line-installed: pyproject.toml | .venv/bin/pip
+	.venv/bin/pip install --quiet --editable .
+	touch $@
+
+.venv/all-installed: pyproject.toml | .venv/bin/pip
+	.venv/bin/pip install --quiet $(TORCH) --editable '.[train,dev]'
+	touch $@ .venv/line-installed
+
+apt_install = [ "$$(dpkg-query -W -f '$${db:Status-Status}\n' $(1) 2>&1 | sort -u)" = installed ] || { \
+	$(SUDO) apt-get update -qq && \
+	$(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $(1); }
