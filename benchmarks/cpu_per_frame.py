@@ -28,7 +28,15 @@ def decoding_ms(belt: Path) -> float:
 def catchline_ms(belt: Path, model: Path) -> float:
     events = belt / "timed.jsonl"
     events.unlink(missing_ok=True)
-    job = Job(read_config(belt / "line.toml"), load_engine(model), Clip(belt / "belt.mp4"), False, False, None, events)
+    job = Job(
+        read_config(belt / "line.toml"),
+        load_engine(model),
+        Clip(belt / "belt.mp4"),
+        False,
+        False,
+        None,
+        events,
+    )
     with ExitStack() as stack:
         daemon = Daemon(job, stack)
         started_s = time.process_time()

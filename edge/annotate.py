@@ -86,8 +86,6 @@ class Annotator:
             for text in mark.lines:
                 (width, _), _ = cv2.getTextSize(text, FONT, scale, 1)
                 cv2.rectangle(picture, (x, y), (x + width + 6, y + step_px), (30, 30, 30), -1)
-                cv2.putText(
-                    picture, text, (x + 3, y + step_px * 3 // 4), FONT, scale, mark.colour, 1, cv2.LINE_AA
-                )
+                cv2.putText(picture, text, (x + 3, y + step_px * 3 // 4), FONT, scale, mark.colour, 1, cv2.LINE_AA)
                 y += step_px
         return picture

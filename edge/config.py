@@ -10,6 +10,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, Strict, model
 
 MAX_GATES = 256
 MAX_CHANNEL = 255
+MAX_STROKE_MS = 1000
 LINK_DELAY_S = 0.03  # the least notice that a controller is given of any movement
 
 
@@ -51,8 +52,8 @@ class LineTable(Table):
 
 class Camera(Table):
     source: Annotated[str, Field(min_length=1)] | Whole = 0
-    mm_per_px: Number = Field(ge=0.01, le=20)
-    direction: Direction
+    mm_per_px: Number | None = Field(default=None, ge=0.01, le=20)  # a belt needs these two
+    direction: Direction | None = None
     roi: tuple[Whole, Whole, Whole, Whole] | None = None
     size_px: tuple[Whole, Whole] | None = None
     fps: Number | None = Field(default=None, gt=0, le=1000)
@@ -61,6 +62,10 @@ class Camera(Table):
 class Belt(Table):
     speed_mm_s: Number | None = Field(default=None, ge=1, le=10_000)
     min_length_mm: Number = Field(default=40, ge=1, le=1000)
+
+
+class Station(Table):
+    hold_ms: Number = Field(default=500, gt=0, le=1000)
 
 
 class Controller(Table):
@@ -78,8 +83,8 @@ class Gate(Table):
     controller: Name | None = None
     channel: Whole = Field(le=MAX_CHANNEL)
     position_mm: Number = Field(gt=0, le=100_000)
-    open_ms: Number = Field(gt=0, le=2000)
-    close_ms: Number = Field(gt=0, le=2000)
+    open_ms: Number = Field(gt=0, le=MAX_STROKE_MS)
+    close_ms: Number = Field(gt=0, le=MAX_STROKE_MS)
     classes: tuple[Name, ...] = Field(min_length=1)
     length_mm: Span | None = None
     lane_mm: Span | None = None
@@ -87,8 +92,9 @@ class Gate(Table):
 
 class Config(Table):
     line: LineTable = Field(default_factory=LineTable)
-    camera: Camera
+    camera: Camera = Camera()
     belt: Belt = Belt()
+    station: Station = Station()
     controller: tuple[Controller, ...] = ()
     mqtt: Mqtt | None = None
     gate: tuple[Gate, ...] = Field(default=(), max_length=MAX_GATES)

@@ -19,6 +19,7 @@ TABLES: dict[str, type[config.Table]] = {
     "line": config.LineTable,
     "camera": config.Camera,
     "belt": config.Belt,
+    "station": config.Station,
     "controller": config.Controller,
     "mqtt": config.Mqtt,
     "gate": config.Gate,
@@ -53,9 +54,7 @@ def check_classes(line: Config, path: Path | None, model: str, classes: tuple[st
         for label in gate.classes:
             if label not in classes:
                 known = ", ".join(classes)
-                raise UserError(
-                    f'{path}: gate "{gate.name}" takes class "{label}", but {model} knows: {known}'
-                )
+                raise UserError(f'{path}: gate "{gate.name}" takes class "{label}", but {model} knows: {known}')
 
 
 def _explain(problem: ErrorDetails, document: dict[str, Any]) -> str:
@@ -84,8 +83,6 @@ def _explain(problem: ErrorDetails, document: dict[str, Any]) -> str:
 def _explain_table(table: str, kind: str, message: str) -> str:
     if kind == "extra_forbidden":
         return f'there is no table or key "{table}" here; {_suggest(table, None)}'
-    if kind == "missing":
-        return f"needs a [{table}] table; add it"
     if kind == "tuple_type":
         return f"write [[{table}]], with two pairs of brackets"
     if kind == "model_type":

@@ -24,11 +24,12 @@ class ItemEvent(_Event):
     gate: str | None
     reason: Reason | None  # why there is no gate
     cross_s: Fine
-    y_mm: Coarse
-    length_mm: Coarse
-    width_mm: Coarse
+    y_mm: Coarse | None  # these three are null at a photo station
+    length_mm: Coarse | None
+    width_mm: Coarse | None
     latency_ms: Coarse
     views: int
+    photo: str | None  # its path below the folder, at a photo station
 
 
 class GateEvent(_Event):

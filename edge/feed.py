@@ -2,13 +2,19 @@
 
 import threading
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Protocol
 
+from edge.camera.photo_folder import PhotoFolder
 from edge.camera.source import Source
+from edge.errors import UserError
 from edge.inbox import Inbox, Mail
-from edge.messages import End, Tick
+from edge.messages import End, Snapshot, Tick
+from edge.photos.reading import read_photo
+from edge.station import Station
 
 TICK_S = 0.02  # between ticks when no frames come
+FOLDER_POLL_S = 0.15
 
 
 class Feed(Protocol):
@@ -16,7 +22,7 @@ class Feed(Protocol):
 
     def now_s(self) -> float: ...
 
-    def __iter__(self) -> Iterator[Mail | Tick]: ...
+    def __iter__(self) -> Iterator[Mail]: ...
 
 
 class ClipFeed:
@@ -29,7 +35,7 @@ class ClipFeed:
     def now_s(self) -> float:
         return self._now_s
 
-    def __iter__(self) -> Iterator[Mail | Tick]:
+    def __iter__(self) -> Iterator[Mail]:
         for frame in self._source.frames(self._stop):
             self._now_s = frame.time_s
             yield frame
@@ -52,7 +58,7 @@ class LiveFeed:
     def now_s(self) -> float:
         return self._inbox.clock.now_s()
 
-    def __iter__(self) -> Iterator[Mail | Tick]:
+    def __iter__(self) -> Iterator[Mail]:
         thread = threading.Thread(target=self._capture, name="capture", daemon=True)
         thread.start()
         self._started.wait()
@@ -78,3 +84,51 @@ class LiveFeed:
             self._inbox.post(error)
         finally:
             self._started.set()
+
+
+class StationFeed:
+    """One photo at a time, each when the last is done with, so that none is ever dropped."""
+
+    def __init__(
+        self,
+        folder: PhotoFolder,
+        station: Station,
+        inbox: Inbox,
+        stop: threading.Event,
+        in_real_time: bool,
+        side_px: int,
+    ) -> None:
+        self._folder, self._station, self._inbox, self._stop = folder, station, inbox, stop
+        self._in_real_time, self._side_px = in_real_time, side_px
+        self._ticks = 0
+
+    def now_s(self) -> float:
+        return self._inbox.clock.now_s() if self._in_real_time else self._ticks * TICK_S
+
+    def __iter__(self) -> Iterator[Mail]:
+        self._inbox.clock.set(0)
+        while True:
+            for path in self._folder.ready():
+                if not self._stop.is_set() and (snapshot := self._read(path)):
+                    yield snapshot
+                    while self._station.busy:
+                        yield from self._tick()
+            if not self._in_real_time or self._stop.wait(FOLDER_POLL_S):
+                yield End()
+            yield from self._tick()
+
+    def _tick(self) -> Iterator[Mail]:
+        yield from self._inbox.take(TICK_S if self._in_real_time else 0)
+        yield Tick(self.now_s())
+        self._ticks += 1
+
+    def _read(self, path: Path) -> Snapshot | None:
+        name, time_s = str(path.relative_to(self._folder.folder)), self.now_s()
+        try:
+            snapshot = Snapshot(name, read_photo(path, self._side_px), time_s)
+        except UserError as error:
+            if self._folder.may_yet_complete(path):
+                return None
+            snapshot = Snapshot(name, None, time_s, str(error))
+        self._folder.take(path)
+        return snapshot

@@ -5,9 +5,9 @@ import time
 from typing import TypeAlias
 
 from edge.events import Event
-from edge.messages import End, Frame, PulseReport, Scores
+from edge.messages import Frame, Observation
 
-Mail: TypeAlias = Frame | Scores | PulseReport | End | Event | Exception
+Mail: TypeAlias = Observation | Event | Exception
 
 
 class StreamClock:

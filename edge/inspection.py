@@ -38,9 +38,7 @@ class Inspection:
             self.ballot = Ballot(self._card, self._budget_ms, frame.time_s)
             self._outlines, self._area_mm2 = [], track.blob.area_mm2
 
-        moved_on = (
-            track.seen_at_mm - self._measured_at_mm >= MEASURING_STEP_SHARE_OF_VIEW * self._view.length_mm
-        )
+        moved_on = track.seen_at_mm - self._measured_at_mm >= MEASURING_STEP_SHARE_OF_VIEW * self._view.length_mm
         wants_size = not self._outlines or (moved_on and len(self._outlines) < MEASUREMENTS)
         wants_view = self.ballot.wants_view(frame.time_s)
         if not (wants_size or wants_view):

@@ -41,6 +41,10 @@ class Line:
         return self._watcher.belt
 
     @property
+    def speed_mm_s(self) -> float:
+        return self.belt.speed_mm_s
+
+    @property
     def finished(self) -> bool:
         """The frames have ended and every item has its event."""
         return self._ended and not self.inspections and self.sorter.idle
@@ -51,7 +55,6 @@ class Line:
                 return Step(crops=self._look(observation))
             case Scores():
                 self._ballots.pop(observation.view_id).vote(observation.probabilities, observation.time_s)
-                return Step()
             case PulseReport():
                 return Step(events=self.sorter.confirm(observation))
             case Tick():
@@ -60,7 +63,7 @@ class Line:
                 self._ended = True
                 for inspection in self.inspections.values():
                     inspection.in_view = False
-                return Step()
+        return Step()
 
     def _look(self, frame: Frame) -> list[Crop]:
         departures = self._watcher.watch(frame)
@@ -80,9 +83,7 @@ class Line:
         crops = []
         for track in self._watcher.tracks:
             if track.id not in self.inspections:
-                self.inspections[track.id] = Inspection(
-                    track, self.view, self._card, self._config.line.budget_ms
-                )
+                self.inspections[track.id] = Inspection(track, self.view, self._card, self._config.line.budget_ms)
             inspection = self.inspections[track.id]
             picture = inspection.look(frame, self._watcher)
             if picture is not None and inspection.ballot:

@@ -15,6 +15,16 @@ class Frame:
 
 
 @dataclass(frozen=True)
+class Snapshot:
+    """A photo of one hand-fed item."""
+
+    name: str
+    picture: Picture | None
+    time_s: float
+    problem: str | None = None  # why there is no picture
+
+
+@dataclass(frozen=True)
 class Scores:
     """The answer to a Crop."""
 
@@ -43,7 +53,7 @@ class End:
     """No more frames will come."""
 
 
-Observation: TypeAlias = Frame | Scores | PulseReport | Tick | End
+Observation: TypeAlias = Frame | Snapshot | Scores | PulseReport | Tick | End
 
 
 @dataclass(frozen=True)

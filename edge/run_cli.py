@@ -9,15 +9,17 @@ from edge.command import Command, note
 from edge.errors import UserError
 
 
-@click.command(
-    cls=Command, epilog="Example: edge-run --engine fish.onnx --source belt.mp4 --events out.jsonl"
-)
+@click.command(cls=Command, epilog="Example: edge-run --engine fish.onnx --source belt.mp4 --events out.jsonl")
 @click.option("--engine", type=Path, required=True, metavar="MODEL", help="A model from edge-export.")
 @click.option("--config", "path", type=Path, help="[default: ./line.toml, else /etc/catchline/line.toml]")
-@click.option("--source", help="A clip, a camera number or a device, in place of the config's.")
+@click.option("--source", help="A clip, a photo folder or a camera, in place of the config's.")
 @click.option("--events", type=Path, metavar="FILE", help="Append events here, one JSON object a line.")
 @click.option("--mqtt", metavar="URL", help="Publish to this broker, in place of the config's.")
-@click.option("--realtime", is_flag=True, help="Pace a clip, and drop its frames, as a camera would.")
+@click.option(
+    "--realtime",
+    is_flag=True,
+    help="Pace a clip, and drop its frames, as a camera would; wait for new photos.",
+)
 @click.option("--drive-gates", is_flag=True, help="Let a clip move the real gates. Implies --realtime.")
 @click.option("--annotate", type=Path, metavar="VIDEO", help="Draw outlines, labels and routes on the video.")
 def main(
@@ -47,7 +49,7 @@ def main(
     name, folder = (source, Path()) if source else (config.camera.source, path.parent if path else Path())
     _refuse_overwriting([engine, path, folder / str(name)], [events, annotate])
 
-    with closing(open_source(name, folder, config.camera)) as frames:
+    with closing(open_source(name, folder, config.camera, realtime or drive_gates)) as frames:
         # A clip that is only being tried must not reach the plant's gates or its records.
         if not mqtt and config.mqtt and (frames.is_live or not source):
             mqtt = config.mqtt.url
@@ -62,7 +64,7 @@ def main(
             annotate_path=annotate,
         )
         if not path:
-            note("No line.toml: counting items that move right, taking 1 px as 1 mm, and moving nothing.")
+            note("No line.toml: nothing will move, and a belt is taken to run right at 1 mm a pixel.")
         run_daemon(job)
 
 

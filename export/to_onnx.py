@@ -65,9 +65,7 @@ def _trace(network: Network, card: Card) -> onnx.ModelProto:
             )
     except RuntimeError as error:
         cause = str(error).splitlines()[0]
-        raise UserError(
-            f"{card.architecture}: ONNX cannot hold it ({cause}); train another --model"
-        ) from error
+        raise UserError(f"{card.architecture}: ONNX cannot hold it ({cause}); train another --model") from error
     return onnx.load_model_from_string(buffer.getvalue())
 
 

@@ -1,5 +1,8 @@
 """One photo to the many ways in which a line's camera might see that animal."""
 
+from collections.abc import Callable
+from functools import partial
+
 import cv2
 import numpy as np
 from numpy.random import Generator
@@ -7,17 +10,39 @@ from numpy.random import Generator
 from edge.arrays import Picture
 from edge.engine.preprocess import GREY, crop_along, cutout_outline, is_cutout, resize
 from trainer.belts import lay_on_belt
+from trainer.paper_augment import flip_and_crop, one_change
 
+TURNED_SHARE = 0.5  # of whole photos: on a belt an animal lies at any heading
 ROUND_ASPECT = 1.6  # a rounder animal has no reliable long side, so the line may crop it at any heading
 
 
-def augment(picture: Picture, rng: Generator) -> Picture:
-    """`picture` is a whole photo, or a cut-out that is already level."""
+def as_on_a_line(picture: Picture, rng: Generator) -> Picture:
+    return _degrade(_relight(_pose(picture, rng, TURNED_SHARE, (0.85, 1.3)), rng), rng)
+
+
+def shape_only(picture: Picture, rng: Generator) -> Picture:
+    """Leaves nothing to learn from colour, overall brightness or heading."""
+    picture = _pose(picture, rng, 1, (0.85, 1.5))
+    picture = hue_shifted(picture, rng.uniform(0, 360)) if rng.random() < 0.6 else picture
+    curve = 255 * np.linspace(0, 1, 256) ** np.exp(rng.normal(0, 0.35))
+    picture = _relight(cv2.LUT(picture, curve.astype(np.uint8)), rng)
+    return _degrade(picture, rng) if rng.random() < 0.3 else picture
+
+
+# Each takes a whole photo, or a cut-out that is already level.
+AUGMENTATIONS: dict[str, Callable[[Picture, Generator], Picture]] = {
+    "line": as_on_a_line,
+    "shape": shape_only,
+    "flip-crop": partial(flip_and_crop, vertically=False),
+    "flips-crop": partial(flip_and_crop, vertically=True),
+    "one-of": one_change,
+}
+
+
+def _pose(picture: Picture, rng: Generator, turned_share: float, zooms: tuple[float, float]) -> Picture:
     if is_cutout(picture):
-        picture = lay_on_belt(_pose_cutout(picture, rng), rng)
-    else:
-        picture = _pose_photo(picture, rng)
-    return _degrade(_relight(picture, rng), rng)
+        return lay_on_belt(_pose_cutout(picture, rng), rng)
+    return _pose_photo(picture, rng, turned_share, zooms)
 
 
 def _pose_cutout(cutout: Picture, rng: Generator) -> Picture:
@@ -27,19 +52,17 @@ def _pose_cutout(cutout: Picture, rng: Generator) -> Picture:
     # The finder may lose a pale tail, or take in a shadow.
     low, high = outline.min(axis=0), outline.max(axis=0)
     errors = rng.normal(0, 0.04, (2, 2)) * (high - low)
-    outline = (
-        (outline - low) / np.maximum(high - low, 1) * (high - low + errors.sum(axis=0)) + low - errors[0]
-    )
+    outline = (outline - low) / np.maximum(high - low, 1) * (high - low + errors.sum(axis=0)) + low - errors[0]
     is_round = width < ROUND_ASPECT * height
     degrees = rng.uniform(0, 360) if is_round and rng.random() < 0.7 else rng.normal(0, 3)
     posed = crop_along(cutout, outline, degrees)
     return cv2.resize(posed, (posed.shape[1], max(1, round(posed.shape[0] * rng.uniform(0.9, 1.1)))))
 
 
-def _pose_photo(photo: Picture, rng: Generator) -> Picture:
+def _pose_photo(photo: Picture, rng: Generator, turned_share: float, zooms: tuple[float, float]) -> Picture:
     height, width = photo.shape[:2]
-    degrees = rng.uniform(0, 360) if rng.random() < 0.5 else rng.normal(0, 8)
-    pose = cv2.getRotationMatrix2D((width / 2, height / 2), degrees, rng.uniform(0.85, 1.3))
+    degrees = rng.uniform(0, 360) if rng.random() < turned_share else rng.normal(0, 10)
+    pose = cv2.getRotationMatrix2D((width / 2, height / 2), degrees, rng.uniform(*zooms))
     pose[:, 2] += rng.normal(0, 0.04, 2) * (width, height)
     posed = cv2.warpAffine(photo, pose, (width, height), borderValue=GREY)
     return cv2.flip(posed, 1) if rng.random() < 0.5 else posed
@@ -76,3 +99,13 @@ def _degrade(picture: Picture, rng: Generator) -> Picture:
         _, packed = cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(25, 90))])
         picture = np.asarray(cv2.imdecode(packed, cv2.IMREAD_COLOR))
     return picture
+
+
+def greyed(picture: Picture) -> Picture:
+    return cv2.cvtColor(cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY), cv2.COLOR_GRAY2BGR)
+
+
+def hue_shifted(picture: Picture, degrees: float) -> Picture:
+    hsv = cv2.cvtColor(picture, cv2.COLOR_BGR2HSV_FULL)
+    hsv[..., 0] += np.uint8(degrees % 360 * 256 // 360)
+    return cv2.cvtColor(hsv, cv2.COLOR_HSV2BGR_FULL)

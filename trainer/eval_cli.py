@@ -18,7 +18,14 @@ def main(model: Path, data: Path, as_json: bool) -> None:
     Where DATA is split, this scores test/, or else val/, or else train/.
     """
     from edge.photos.folders import list_splits
-    from trainer.scoring import describe, load_model, measure_accuracy, recall_by_class, score_labelled
+    from trainer.scoring import (
+        bin_rates,
+        describe,
+        load_model,
+        measure_accuracy,
+        recall_by_class,
+        score_labelled,
+    )
 
     splits = list_splits(data)
     photos = splits.get("test") or splits.get("val") or splits["train"]
@@ -27,15 +34,14 @@ def main(model: Path, data: Path, as_json: bool) -> None:
     scores, truth = score_labelled(classifier, photos)
     measured = measure_accuracy(scores, truth)
     recalls = {card.classes[target]: share for target, share in recall_by_class(scores, truth).items()}
-    unsure = scores.max(axis=1) < card.min_confidence
-    recheck_rate = float(unsure.mean())
-    wrong_bin_rate = float((~unsure & (scores.argmax(axis=1) != truth)).mean())
+    rates = bin_rates(scores, truth, card.min_confidence)
 
     if as_json:
-        rates = {"recheck_rate": recheck_rate, "wrong_bin_rate": wrong_bin_rate, "class_accuracy": recalls}
-        click.echo(json.dumps(measured.model_dump() | rates))
+        click.echo(json.dumps(measured.model_dump() | rates | {"class_accuracy": recalls}))
         return
     for label, share in recalls.items():
         click.echo(f"{share:7.1%}  {label}")
     click.echo(describe(measured))
-    click.echo(f"On a line, {recheck_rate:.1%} would go to recheck and {wrong_bin_rate:.1%} to a wrong bin.")
+    click.echo(
+        "On a line, {recheck_rate:.1%} would go to recheck and {wrong_bin_rate:.1%} to a wrong bin.".format(**rates)
+    )

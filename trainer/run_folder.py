@@ -1,43 +1,62 @@
-"""A run folder: weights.safetensors and card.json."""
+"""A run folder: weights.safetensors, card.json and report.html; and checkpoints, until those are written."""
 
+import shutil
 from pathlib import Path
 
+from pydantic import ValidationError
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save
 
 from edge.engine.card import Card, parse_card
 from edge.engine.classifier import Classifier
 from edge.errors import UserError
+from trainer.checkpoint import write_atomically
 from trainer.network import Network, TorchRuntime
 
 WEIGHTS = "weights.safetensors"
 CARD = "card.json"
+REPORT = "report.html"
+CHECKPOINTS = "checkpoints"
+FINGERPRINT = "fingerprint"
 
 
-def claim_run(run: Path) -> None:
-    """Find out before training, not after, that the result cannot be saved."""
+def check_run(run: Path, resume: bool) -> None:
     if (run / CARD).exists():
         raise UserError(f"{run}: already holds a trained model; choose another --out, or remove it first")
-    run.mkdir(parents=True, exist_ok=True)
+    if not resume and any((run / CHECKPOINTS).glob("*.safetensors")):
+        raise UserError(f"{run}: holds an unfinished run; add --resume, or choose another --out")
 
 
-def save_run(run: Path, network: Network, card: Card) -> None:
-    (run / WEIGHTS).write_bytes(save({name: t.contiguous() for name, t in network.state_dict().items()}))
+def claim_run(run: Path, fingerprint: str) -> None:
+    """`fingerprint` stands for the photos and the settings, which a resumed run must share."""
+    note = run / CHECKPOINTS / FINGERPRINT
+    if any(note.parent.glob("*.safetensors")) and note.read_text() != fingerprint:
+        raise UserError(f"{run}: was begun with other photos or settings; repeat those, or choose another --out")
+    note.parent.mkdir(parents=True, exist_ok=True)
+    write_atomically(note, fingerprint.encode())
+
+
+def save_run(run: Path, network: Network, card: Card, report: str) -> None:
+    write_atomically(run / WEIGHTS, save({name: t.contiguous() for name, t in network.state_dict().items()}))
+    write_atomically(run / REPORT, report.encode())
     # The card goes last: a folder that has one is complete.
-    (run / CARD).write_text(card.model_dump_json(indent=2) + "\n", encoding="utf-8")
+    write_atomically(run / CARD, card.model_dump_json(indent=2).encode() + b"\n")
+    shutil.rmtree(run / CHECKPOINTS)
+
+
+def read_card(run: Path) -> Card:
+    if not (run / CARD).is_file() or not (run / WEIGHTS).is_file():
+        raise UserError(f"{run}: is not a run folder with {CARD} and {WEIGHTS}; make one with edge-train")
+    return parse_card((run / CARD).read_text("utf-8-sig", "replace"), run / CARD)
 
 
 def load_run(run: Path) -> tuple[Network, Card]:
-    if not (run / CARD).is_file() or not (run / WEIGHTS).is_file():
-        raise UserError(f"{run}: is not a run folder with {CARD} and {WEIGHTS}; make one with edge-train")
-    card = parse_card((run / CARD).read_text("utf-8-sig", "replace"), run / CARD)
-    network = Network(card, pretrained=False)
+    card = read_card(run)
     try:
+        network = Network(card, pretrained=False)
         network.load_state_dict(load_file(run / WEIGHTS))
-    except (SafetensorError, RuntimeError) as error:
-        raise UserError(
-            f"{run / WEIGHTS}: is damaged or does not match {CARD}; copy the run again"
-        ) from error
+    except (SafetensorError, RuntimeError, ValidationError) as error:
+        raise UserError(f"{run / WEIGHTS}: is damaged or does not match {CARD}; copy the run again") from error
     return network.eval(), card
 
 

@@ -27,7 +27,7 @@ def load_model(path: Path) -> Classifier:
 
 def score_photo(classifier: Classifier, path: Path) -> Floats:
     card = classifier.card
-    photo = read_photo(path, 2 * max(card.width_px, card.height_px))
+    photo = read_photo(path, card.photo_side_px)
     return np.asarray(classifier.probabilities([crop_photo(photo, card.crop)])[0])
 
 
@@ -59,6 +59,12 @@ def measure_accuracy(scores: Floats, truth: Floats) -> Accuracy:
         accuracy=float(np.mean(scores.argmax(axis=1) == truth)),
         class_mean_accuracy=float(np.mean(list(recall_by_class(scores, truth).values()))),
     )
+
+
+def bin_rates(scores: Floats, truth: Floats, min_confidence: float) -> dict[str, float]:
+    """What a line would do with these answers."""
+    unsure, wrong = scores.max(axis=1) < min_confidence, scores.argmax(axis=1) != truth
+    return {"recheck_rate": float(unsure.mean()), "wrong_bin_rate": float((wrong & ~unsure).mean())}
 
 
 def describe(measured: Accuracy) -> str:

@@ -1,135 +1,163 @@
 """One training run, from a data folder to a run folder."""
 
+import hashlib
 import time
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import cv2
 import numpy as np
 import torch
 
 from calibration.confidence import choose_min_confidence, fit_temperature
-from edge.command import note
-from edge.engine.card import MAX_INPUT_PX, Card
-from edge.engine.classifier import Classifier, softmax
-from edge.engine.preprocess import crop_photo
+from edge.arrays import Floats
+from edge.engine.card import Accuracy, Card
+from edge.engine.classifier import softmax
 from edge.errors import UserError
-from trainer.augment import augment
-from trainer.batches import BATCH_SIZE, batches
-from trainer.fit import Budget, fit
-from trainer.network import Network, TorchRuntime, timm_settings
-from trainer.run_folder import claim_run, save_run
-from trainer.samples import Sample, load_samples, survey
+from trainer.augment import as_on_a_line
+from trainer.checkpoint import Position
+from trainer.dataset import Dataset, load_dataset
+from trainer.evaluation import EXHIBITS, Evaluation, clean_logits, logits_of
+from trainer.fit import Course, fit
+from trainer.hardware import start_accelerator
+from trainer.network import Network
+from trainer.progress import Progress
+from trainer.recipe import Plan
+from trainer.report.page import render_report
+from trainer.run_folder import CHECKPOINTS, check_run, claim_run, save_run
+from trainer.samples import count_animals
 from trainer.scoring import measure_accuracy
-from trainer.split import Split, count_animals, split_data
+from trainer.stages import Stage, plan_stages
+from trainer.teacher import Teacher
+from trainer.timetable import seconds_for, steps_for
 
-DEFAULT_EPOCHS = 30
-LEAST_STEPS = 600  # a small set needs more passes
-SCRATCH_FACTOR = 3
 CALIBRATION_VIEWS = 300
-WRAP_UP_S = 3  # saving, and the interpreter's own start and exit
+TOP_UP_LR_SHARE = 0.5
+VIEWS_PER_EXPLANATION = 6  # what one Grad-CAM costs
 
 
 @dataclass(frozen=True)
-class Options:
-    architecture: str
-    side_px: int
-    seed: int
-    pretrained: bool
-    epochs: int | None
-    deadline_s: float | None  # on the monotonic clock
+class Job:
+    data: Path
+    run: Path
+    plan: Plan
+    folds: int | None = None
+    deadline_s: float | None = None  # on the monotonic clock
+    resume: bool = False
 
 
-def train(data: Path, run: Path, options: Options, report: Callable[[float, float], None]) -> Card:
-    split = split_data(data, options.seed)
-    card = _first_card(split, options)
-    claim_run(run)
-    note(
-        f"{len(card.classes)} classes; {len(split.train)} photos of {count_animals(split.train)} animals to "
-        f"train on, {len(split.val)} of {count_animals(split.val)} to validate; "
-        f"{card.architecture} at {card.width_px}x{card.height_px} px"
-    )
-    cv2.setNumThreads(1)  # its pool would fight torch's
-    torch.manual_seed(options.seed)
-    network = Network(card, options.pretrained)
-    # The test photos are read now only so that a bad one is found before the long wait.
-    training, val, test = (load_samples(photos, card) for photos in (split.train, split.val, split.test))
-
-    classifier = Classifier(run.name, card, TorchRuntime(network))
-    closing_views = max(CALIBRATION_VIEWS, len(val)) + len(val) + len(test)
-    budget = _budget(options, len(training), closing_views * _seconds_per_view(classifier, val))
-    steps = fit(network, batches(training, card, options.seed), budget, options.pretrained, report)
-
-    findings = {
-        **_calibrate(classifier, val, count_animals(split.val), options.seed),
-        "measured": {
-            name: measure_accuracy(
-                np.concatenate(
-                    [classifier.probabilities([crop_photo(s.picture, card.crop)]) for s in samples]
-                ),
-                np.array([sample.target for sample in samples]),
-            )
-            for name, samples in (("val", val), ("test", test))
-            if samples
-        },
-        "training": {
-            "photos": len(training),
-            "steps": steps,
-            "seed": options.seed,
-            "pretrained": options.pretrained,
-        },
-    }
-    card = card.model_copy(update=findings)
-    save_run(run, network, card)
-    return card
+def train(job: Job) -> Card | None:
+    """The finished card; None in all but the main process of several."""
+    check_run(job.run, job.resume)
+    return _Run(job).go()
 
 
-def _first_card(split: Split, options: Options) -> Card:
-    settings = timm_settings(options.architecture)
-    style, width_px, height_px = survey(split.train, options.side_px)
-    if settings.fixed_input_size or width_px > MAX_INPUT_PX:
-        width_px = height_px = options.side_px
-    return Card(
-        architecture=options.architecture,
-        classes=split.classes,
-        width_px=width_px,
-        height_px=height_px,
-        crop=style,
-        mean=settings.mean,
-        std=settings.std,
-    )
+class _Run:
+    def __init__(self, job: Job) -> None:
+        self._job, self._plan = job, job.plan
+        self._accelerator = start_accelerator()
+        self._progress = Progress(quiet=not self._accelerator.is_main_process)
+        self._dataset = load_dataset(job.data, job.plan)
+        self._card = self._dataset.card
+        self._figure, self._stages = plan_stages(self._dataset, job.folds, job.plan.recipe.seed)
+        self._progress.introduce(self._dataset, job.plan, self._stages)
+        self._teacher = Teacher(job.plan.recipe.teacher, self._card) if job.plan.recipe.teacher else None
+        self._held_out = Evaluation()
+        self._line_views: list[tuple[Floats, int]] = []  # logits and true class
+
+    def go(self) -> Card | None:
+        network = self._new_network()
+        view_s = self._seconds_per_view(network)
+        if self._seconds(0, view_s) <= 0:
+            raise UserError("--minutes: reading and checking the photos takes all of that time; allow more")
+        if self._accelerator.is_main_process:
+            claim_run(self._job.run, _fingerprint(self._job, self._dataset))
+        self._accelerator.wait_for_everyone()
+
+        positions: dict[str, Position] = {}
+        for number, stage in enumerate(self._stages):
+            if number and not stage.continues:
+                network = self._new_network()
+            course = self._course(stage, max(1e-3, self._seconds(number, view_s)))
+            with self._progress.stage(stage.name) as report:
+                positions[stage.name] = fit(network, course, self._accelerator, report)
+            if stage.held_out and self._accelerator.is_main_process:
+                self._examine(network, stage)
+        return self._finish(network, positions) if self._accelerator.is_main_process else None
+
+    def _new_network(self) -> Network:
+        torch.manual_seed(self._plan.recipe.seed)
+        return Network(self._card, self._plan.pretrained).to(self._accelerator.device)
+
+    def _course(self, stage: Stage, seconds: float) -> Course:
+        recipe = self._plan.recipe
+        if stage.continues:
+            recipe = recipe.model_copy(update={"lr": TOP_UP_LR_SHARE * recipe.lr, "seed": recipe.seed ^ 1})
+        return Course(
+            card=self._card,
+            recipe=recipe,
+            pretrained=self._plan.pretrained,
+            training=stage.training,
+            held_out=stage.held_out,
+            teacher=self._teacher,
+            checkpoint=self._job.run / CHECKPOINTS / f"{stage.name}.safetensors",
+            steps=steps_for(stage, self._plan, timed=self._job.deadline_s is not None),
+            seconds=seconds,
+        )
+
+    def _examine(self, network: Network, stage: Stage) -> None:
+        self._held_out.add(network, self._card, stage.held_out, check_colour=True)
+        # Confidence is set on animals as a line would show them, which is harder than their photos.
+        rng = np.random.default_rng(self._plan.recipe.seed)
+        samples = stage.held_out * self._views_per_photo()
+        logits = logits_of(network, self._card, (as_on_a_line(sample.picture, rng) for sample in samples))
+        self._line_views += zip(logits, (sample.target for sample in samples), strict=True)
+
+    def _finish(self, network: Network, positions: dict[str, Position]) -> Card:
+        evaluations = {self._figure: self._held_out}
+        if test := self._dataset.splits["test"]:
+            evaluations["test"] = Evaluation()
+            evaluations["test"].add(network, self._card, test, check_colour=False)
+        measured: dict[str, Accuracy] = {}
+        for name, evaluation in evaluations.items():
+            measured[name] = measure_accuracy(np.array(evaluation.logits), evaluation.truth)
+            for change, logits in evaluation.recoloured_logits.items():
+                measured[f"{name}, {change}"] = measure_accuracy(np.array(logits), evaluation.truth)
+
+        views = self._line_views + list(zip(self._held_out.logits, self._held_out.truth, strict=True))
+        logits_of_views, truth = (np.array(column) for column in zip(*views, strict=True))
+        temperature = fit_temperature(logits_of_views, truth, count_animals(self._held_out.samples))
+        findings = {
+            "temperature": temperature,
+            "min_confidence": choose_min_confidence(softmax(logits_of_views / temperature), truth),
+            "measured": measured,
+            "training": self._plan.recipe.model_dump(exclude_none=True)
+            | {"pretrained": self._plan.pretrained, "steps": sum(each.step for each in positions.values())},
+        }
+        card = self._card.model_copy(update=findings)
+        report = render_report(self._job.run.resolve().name, card, self._dataset, positions, evaluations)
+        save_run(self._job.run, network, card, report)
+        return card
+
+    def _views_per_photo(self) -> int:
+        return min(10, -(-CALIBRATION_VIEWS // sum(len(stage.held_out) for stage in self._stages)))
+
+    def _seconds_per_view(self, network: Network) -> float:
+        samples = self._dataset.splits["train"][:8]
+        clean_logits(network, self._card, samples)  # the first pass is slow
+        started_s = time.monotonic()
+        clean_logits(network, self._card, samples)
+        return (time.monotonic() - started_s) / len(samples)
+
+    def _seconds(self, stage_number: int, view_s: float) -> float:
+        stages = self._stages[stage_number:]
+        views = (3 + self._views_per_photo()) * sum(len(stage.held_out) for stage in stages)
+        views += len(self._dataset.splits["test"]) + 2 * EXHIBITS * VIEWS_PER_EXPLANATION * len(stages)
+        return seconds_for(stages, self._job.deadline_s, views * view_s)
 
 
-def _seconds_per_view(classifier: Classifier, samples: Sequence[Sample]) -> float:
-    crops = [crop_photo(samples[0].picture, classifier.card.crop)] * 4
-    classifier.infer(crops[:1])
-    started_s = time.monotonic()
-    classifier.infer(crops)
-    return (time.monotonic() - started_s) / len(crops)
-
-
-def _budget(options: Options, photos: int, closing_s: float) -> Budget:
-    steps = -(-(options.epochs or DEFAULT_EPOCHS) * photos // BATCH_SIZE)
-    if options.deadline_s is None:
-        default_steps = max(steps, LEAST_STEPS) * (1 if options.pretrained else SCRATCH_FACTOR)
-        return Budget(steps=steps if options.epochs else default_steps)
-    seconds = options.deadline_s - time.monotonic() - 2 * closing_s - WRAP_UP_S
-    if seconds <= 0:
-        raise UserError("--minutes: reading and checking the photos takes all of that time; allow more")
-    return Budget(steps, seconds) if options.epochs else Budget(seconds=seconds)
-
-
-def _calibrate(classifier: Classifier, val: Sequence[Sample], animals: int, seed: int) -> dict[str, float]:
-    """Set confidence on held-out animals as a line would see them, which is harder than their photos."""
-    rng = np.random.default_rng(seed)
-    views = [val[index % len(val)] for index in range(max(CALIBRATION_VIEWS, len(val)))]
-    logits = np.concatenate([classifier.infer([augment(sample.picture, rng)])[0] for sample in views])
-    if not np.isfinite(logits).all():
-        raise UserError(f"{classifier.card.architecture}: training diverged; try another --seed or --model")
-    truth = np.array([sample.target for sample in views])
-    temperature = fit_temperature(logits, truth, animals)
-    return {
-        "temperature": temperature,
-        "min_confidence": choose_min_confidence(softmax(logits / temperature), truth),
-    }
+def _fingerprint(job: Job, dataset: Dataset) -> str:
+    digest = hashlib.sha256(repr((job.plan, job.folds)).encode())
+    for split, samples in dataset.splits.items():
+        for sample in samples:
+            digest.update(repr((split, sample.animal)).encode() + sample.picture.tobytes())
+    return digest.hexdigest()

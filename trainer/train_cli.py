@@ -1,71 +1,104 @@
 """edge-train"""
 
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import click
 
 from edge.command import Command, note
+from edge.errors import UserError
 
-DEFAULT_MODEL = "mobilenetv3_large_100.ra_in1k"
+EXAMPLES = """\b
+Examples:
+  edge-train photos --out fish --minutes 5
+  edge-train crabs --out crab_sex --model mgcnn
+  edge-train photos --out trial --model mobilevit_s --sweep mte=on,off --sweep mff=on,off"""
 
 
-@click.command(cls=Command, epilog="Example: edge-train photos --out fish --minutes 5")
-@click.argument("data", type=Path)
-@click.option("--out", "run", type=Path, required=True, metavar="RUN", help="The run folder to write.")
-@click.option("--model", default=DEFAULT_MODEL, show_default=True, help="Any timm backbone.")
-@click.option("--minutes", type=click.FloatRange(0, 1e5, min_open=True), help="Fit the run into this time.")
-@click.option("--epochs", type=click.IntRange(1), help="Passes over the photos.")
-@click.option("--size", type=click.IntRange(32, 1024), default=128, help="Input side in px.  [default: 128]")
-@click.option(
-    "--seed", type=click.IntRange(0, 2**32), default=0, help="Picks the split and the augmentation."
-)
+@click.command(cls=Command, epilog=EXAMPLES)
+@click.argument("data", type=Path, required=False)
+@click.option("--out", type=Path, metavar="RUN", help="The run folder to write.")
+@click.option("--model", help="One from --list-models, or any timm network.  [default: MobileNetV3-L]")
+@click.option("--list-models", is_flag=True, help="Show the models with their sizes and settings.")
+@click.option("--minutes", type=click.FloatRange(0, 1e5, min_open=True), help="Fit the whole run into this time.")
 @click.option("--from-scratch", is_flag=True, help="Start from random weights and download nothing.")
+@click.option("--teacher", metavar="RUN|dinov2", help="Learn from a stronger network as well as from the labels.")
+@click.option("--folds", type=click.IntRange(1, 100), help="Cross-validate by animal; 1 never does.")
+@click.option("--resume", is_flag=True, help="Go on with the unfinished run in --out.")
+@click.option("--recipe", type=click.Choice(["default", "paper"]), default="default", help="Ours, or as published.")
+@click.option("--seed", metavar="N", help="Picks the split, the start and the augmentation.")
+@click.option("--epochs", metavar="N", help="Passes over the photos.")
+@click.option("--size", metavar="PX", help="The side of the input.")
+@click.option("--batch-size", metavar="N")
+@click.option("--lr", metavar="RATE", help="The learning rate.")
+@click.option("--optimizer", help="adamw, muon, adam, sgd, adagrad, rmsprop, adamax or asgd.")
+@click.option("--loss", help="smoothing, cross-entropy, weighted or focal.")
+@click.option("--backbone", help="The timm network inside mgcnn or deformable_vit.")
+@click.option("--set", "pairs", metavar="KEY=VALUE", multiple=True, help="Any other setting, such as mte=off.")
+@click.option("--sweep", "axes", metavar="KEY=A,B", multiple=True, help="Train once for each, and tabulate.")
 def main(
-    data: Path,
-    run: Path,
-    model: str,
+    data: Path | None,
+    out: Path | None,
+    list_models: bool,
     minutes: float | None,
-    epochs: int | None,
-    size: int,
-    seed: int,
     from_scratch: bool,
+    folds: int | None,
+    resume: bool,
+    recipe: str,
+    pairs: tuple[str, ...],
+    axes: tuple[str, ...],
+    **flags: Any,
 ) -> None:
     """Train a classifier on DATA: a folder of class folders, or one with train/, val/ and test/.
 
     A folder below a class holds the photos of one animal. A PNG with transparency is a cut-out.
     """
-    deadline_s = time.monotonic() + 60 * minutes if minutes else None
+    started_s = time.monotonic()
+    if not list_models and not (data and out):
+        raise click.UsageError("Give DATA and --out RUN.")
+    from trainer import sweep
+    from trainer.catalogue import catalogue
+    from trainer.progress import print_table
+    from trainer.recipe import make_plan
+    from trainer.run_folder import CARD, REPORT, read_card
     from trainer.scoring import describe
-    from trainer.train import Options, train
+    from trainer.train import Job, train
 
-    with _progress() as report:
-        card = train(data, run, Options(model, size, seed, not from_scratch, epochs, deadline_s), report)
-    for name, measured in card.measured.items():
-        click.echo(f"{name}: {describe(measured)}")
-    click.echo(f"Items under {card.min_confidence:.0%} confidence will go to recheck.")
-    click.echo(f"Next: edge-export {run} --out {run}.onnx")
+    if list_models or not (data and out):
+        print_table(catalogue(recipe == "paper"))
+        return
+    settings = {key: value for key, value in flags.items() if value is not None} | _parse(pairs)
+    variants = sweep.combinations({key: values.split(",") for key, values in _parse(axes).items()})
+    # Every plan is made first, so that a mistake in the last does not wait for all the others.
+    plans = [make_plan(settings | variant, recipe == "paper", from_scratch) for variant in variants]
+
+    cards = {}
+    for number, (variant, plan) in enumerate(zip(variants, plans, strict=True), 1):
+        run = out / sweep.folder_name(number, variant) if axes else out
+        if axes:
+            note(f"Run {number} of {len(plans)}: {run}")
+        deadline_s = started_s + 60 * minutes if minutes else None
+        finished = resume and (run / CARD).exists()
+        card = read_card(run) if finished else train(Job(data, run, plan, folds, deadline_s, resume))
+        started_s = time.monotonic()
+        if card:
+            cards[run.name] = card
+    if card and axes:
+        print_table(sweep.tabulate(out, cards))
+    elif card:
+        for name, measured in card.measured.items():
+            click.echo(f"{name}: {describe(measured)}")
+        click.echo(f"Items under {card.min_confidence:.0%} confidence will go to recheck.")
+        click.echo(f"Read {out / REPORT}, then: edge-export {out} --out {out}.onnx")
 
 
-@contextmanager
-def _progress() -> Iterator[Callable[[float, float], None]]:
-    """A bar in a terminal; in a log, a line for each tenth."""
-    from rich.console import Console
-    from rich.progress import Progress
+def _parse(pairs: tuple[str, ...]) -> dict[str, str]:
+    for pair in pairs:
+        if "=" not in pair:
+            raise UserError(f'"{pair}": a setting is written KEY=VALUE, such as mte=off')
+    return {key.replace("-", "_"): value for key, _, value in (pair.partition("=") for pair in pairs)}
 
-    console = Console(stderr=True)
-    bar = Progress(console=console, transient=True, disable=not console.is_terminal)
-    task = bar.add_task("Training", total=1)
 
-    def report(done: float, loss: float) -> None:
-        bar.start()
-        if bar.disable and int(10 * done) > int(10 * bar.tasks[0].completed):
-            note(f"{done:.0%} trained, loss {loss:.3f}")
-        bar.update(task, completed=done, description=f"Training, loss {loss:.2f}")
-
-    try:
-        yield report
-    finally:
-        bar.live.stop()
+if __name__ == "__main__":
+    main()

@@ -27,7 +27,16 @@ def draw_crab(sex: str, rng: Generator) -> Picture:
         for place, angle in enumerate((-0.35, 0.05, 0.45, 0.9)):
             root = np.array([0.75 - 0.06 * place, -0.1 + 0.2 * place])
             _limb(canvas, side, root, angle + rng.normal(0, 0.1), (0.6, 0.45, 0.25), (9, 7, 4), shell, rng)
-        _limb(canvas, side, np.array([0.65, -0.4]), rng.normal(-0.7, 0.1), (0.5, -0.5, -0.3), (13, 20, 8), shell, rng)
+        _limb(
+            canvas,
+            side,
+            np.array([0.65, -0.4]),
+            rng.normal(-0.7, 0.1),
+            (0.5, -0.5, -0.3),
+            (13, 20, 8),
+            shell,
+            rng,
+        )
 
     turn = np.linspace(0, 2 * np.pi, 48, endpoint=False)
     body = np.c_[np.cos(turn) * (1 - 0.18 * np.sin(turn)), np.sin(turn) * rng.uniform(0.72, 0.84)]

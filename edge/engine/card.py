@@ -29,17 +29,24 @@ class Card(BaseModel):
 
     format: Literal[1] = 1
     architecture: str
+    options: dict[str, str | int | float] = {}  # the architecture's own
     classes: tuple[str, ...] = Field(min_length=2, max_length=MAX_CLASSES)  # in the order of the logits
     width_px: int = Field(gt=0, le=MAX_INPUT_PX)
     height_px: int = Field(gt=0, le=MAX_INPUT_PX)
     batch_size: int = Field(default=1, gt=0, le=256)
     crop: CropStyle
+    colour: bool = True  # False: the network is shown lightness alone
     mean: tuple[float, float, float]  # of RGB from 0 to 1
     std: tuple[float, float, float]
     temperature: float = Field(default=1, gt=0)  # divides the logits, so that confidence means what it says
     min_confidence: float = Field(default=0.5, ge=0, le=1)  # below this an item goes to recheck
     measured: dict[str, Accuracy] = {}  # by split
-    training: dict[str, str | int | float | bool] = {}  # for people; nothing reads it
+    training: dict[str, str | int | float | bool] = {}  # the recipe, for people
+
+    @property
+    def photo_side_px(self) -> int:
+        """A large photo need not be decoded in more detail than this."""
+        return 2 * max(self.width_px, self.height_px)
 
 
 def parse_card(text: str | bytes, origin: Path) -> Card:

@@ -75,11 +75,11 @@ def resize(picture: Picture, scale: float) -> Picture:
 def letterbox(picture: Picture, card: Card) -> Picture:
     """Fit a crop to the input without stretching it: slenderness tells species apart."""
     fitted = resize(picture, min(card.width_px / picture.shape[1], card.height_px / picture.shape[0]))
+    if not card.colour:  # lightness, unlike luma, stays the same as the hue changes
+        fitted = cv2.cvtColor(cv2.cvtColor(fitted, cv2.COLOR_BGR2HLS)[..., 1], cv2.COLOR_GRAY2BGR)
     spare_y, spare_x = card.height_px - fitted.shape[0], card.width_px - fitted.shape[1]
     top, left = spare_y // 2, spare_x // 2
-    return cv2.copyMakeBorder(
-        fitted, top, spare_y - top, left, spare_x - left, cv2.BORDER_CONSTANT, value=GREY
-    )
+    return cv2.copyMakeBorder(fitted, top, spare_y - top, left, spare_x - left, cv2.BORDER_CONSTANT, value=GREY)
 
 
 def preprocess(crops: Sequence[Picture], card: Card) -> Floats:

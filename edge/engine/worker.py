@@ -39,9 +39,7 @@ class InlineScorer:
 class ThreadedScorer(InlineScorer):
     """Works on a thread of its own, so that a slow model makes items late and never holds up the frames."""
 
-    def __init__(
-        self, classifier: Classifier, inbox: Inbox, now_s: Callable[[], float], budget_s: float
-    ) -> None:
+    def __init__(self, classifier: Classifier, inbox: Inbox, now_s: Callable[[], float], budget_s: float) -> None:
         super().__init__(classifier, inbox, now_s)
         self._budget_s = budget_s
         self._waiting: SimpleQueue[tuple[Crop, float] | None] = SimpleQueue()

@@ -36,9 +36,7 @@ class ClockSync:
             self._rate = min(max(rate, 1 - MOST_DRIFT), 1 + MOST_DRIFT)
 
     def to_controller_us(self, host_s: float) -> int:
-        return (
-            self._anchor.clock_us + round((host_s - self._anchor.host_s) * self._rate * 1e6)
-        ) % CLOCK_WRAP_US
+        return (self._anchor.clock_us + round((host_s - self._anchor.host_s) * self._rate * 1e6)) % CLOCK_WRAP_US
 
     def to_host_s(self, clock_us: int) -> float:
         return self._anchor.host_s + seconds_between(self._anchor.clock_us, clock_us) / self._rate

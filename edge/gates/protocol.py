@@ -11,7 +11,7 @@ from cobs import cobs
 VERSION = 1
 BAUD = 115_200
 SILENCE_LIMIT_S = 0.4  # with no word from the host for this long, the controller shuts everything
-REACH_LIMIT_S = 2.0  # no pulse may end further ahead than this
+REACH_LIMIT_S = 4.0  # no pulse may end further ahead than this
 CLOCK_WRAP_US = 2**32
 MAX_FRAME_BYTES = 32
 

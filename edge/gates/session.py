@@ -47,9 +47,7 @@ class Session:
         pulse = command.pulse_id % 2**16
         revision = (self._pending[pulse].message.revision + 1) % 256 if pulse in self._pending else 0
         open_us, close_us = map(self._clock.to_controller_us, (command.open_s, command.close_s))
-        self._pending[pulse] = _Pending(
-            command, SetPulse(pulse, revision, command.gate.channel, open_us, close_us)
-        )
+        self._pending[pulse] = _Pending(command, SetPulse(pulse, revision, command.gate.channel, open_us, close_us))
 
     def outgoing(self, now_s: float) -> list[Message]:
         """What to write to the port now."""

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from edge.events import Reason
+from edge.config import Gate
+from edge.events import ItemEvent, Reason
 
 
 @dataclass(frozen=True)
@@ -26,3 +27,29 @@ class Item:
     cross_s: float | None = None
     counts: bool = True  # False for what is only in the way
     in_view: bool = False
+
+
+def item_event(
+    verdict: Verdict,
+    fate: Gate | Reason,
+    model: str,
+    lot: str | None,
+    cross_s: float,
+    measured: Item | None = None,
+    photo: str | None = None,
+) -> ItemEvent:
+    return ItemEvent(
+        label=verdict.label,
+        confidence=verdict.confidence,
+        model=model,
+        lot=lot,
+        gate=fate.name if isinstance(fate, Gate) else None,
+        reason=None if isinstance(fate, Gate) else fate,
+        cross_s=cross_s,
+        y_mm=measured.y_mm if measured else None,
+        length_mm=measured.length_mm if measured else None,
+        width_mm=measured.width_mm if measured else None,
+        latency_ms=verdict.latency_ms,
+        views=verdict.views,
+        photo=photo,
+    )

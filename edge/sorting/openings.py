@@ -54,9 +54,7 @@ class Traffic:
         if any(self._leaves_no_room(gate, nose_mm, tail_mm, *span) for span in self.unseen_mm):
             return None
         taken = {item.id for item in members}
-        others = [
-            (o.nose_mm, o.tail_mm) for o in self.items.values() if o.id not in taken and in_lane(gate, o)
-        ]
+        others = [(o.nose_mm, o.tail_mm) for o in self.items.values() if o.id not in taken and in_lane(gate, o)]
         others += self.unseen_mm
         ahead_mm = min((nose_mm - tail for _, tail in others if tail <= nose_mm), default=math.inf)
         behind_mm = min((nose - tail_mm for nose, _ in others if nose >= tail_mm), default=math.inf)
@@ -75,9 +73,7 @@ class Traffic:
             and in_lane(gate, other)
         )
 
-    def _leaves_no_room(
-        self, gate: Gate, nose: float, tail: float, other_nose: float, other_tail: float
-    ) -> bool:
+    def _leaves_no_room(self, gate: Gate, nose: float, tail: float, other_nose: float, other_tail: float) -> bool:
         opening_mm = self.speed_mm_s * gate.open_ms / 1000 + 2 * LEAST_MARGIN_MM
         closing_mm = self.speed_mm_s * gate.close_ms / 1000 + 2 * LEAST_MARGIN_MM
         return other_tail > nose - opening_mm and other_nose < tail + closing_mm

@@ -7,7 +7,7 @@ from edge.messages import GateCommand
 from edge.sorting.openings import Opening
 from edge.vision.travel import BeltState
 
-HOLD_S = 1.5  # no command reaches further ahead; a longer opening has to be asked for again
+HOLD_S = 3.0  # no command reaches further ahead; a longer opening has to be asked for again
 LEAST_CHANGE_S = 0.002
 LEAST_CHANGE_SHARE = 0.05  # of the time left: far-off edges need not be exact yet, and the link is slow
 TOLERANCE_S = 0.01

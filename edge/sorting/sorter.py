@@ -6,7 +6,7 @@ import math
 from edge.config import LINK_DELAY_S, Config, Gate
 from edge.events import Event, GateEvent, ItemEvent, Reason
 from edge.messages import PulseReport, Step
-from edge.sorting.item import Item
+from edge.sorting.item import Item, item_event
 from edge.sorting.openings import WANTED_MARGIN_MM, Traffic
 from edge.sorting.pulse import Pulse, seconds_until
 from edge.sorting.routes import Routes
@@ -131,17 +131,4 @@ class Sorter:
         cross_s = item.cross_s
         if cross_s is None:  # a gate very near the camera can settle an item before it gets to the origin
             cross_s = self._belt.time_s + min(seconds_until((item.nose_mm + item.tail_mm) / 2, self._belt), 1)
-        return ItemEvent(
-            label=item.verdict.label,
-            confidence=item.verdict.confidence,
-            model=self._model,
-            lot=self._lot,
-            gate=fate.name if isinstance(fate, Gate) else None,
-            reason=None if isinstance(fate, Gate) else fate,
-            cross_s=cross_s,
-            y_mm=item.y_mm,
-            length_mm=item.length_mm,
-            width_mm=item.width_mm,
-            latency_ms=item.verdict.latency_ms,
-            views=item.verdict.views,
-        )
+        return item_event(item.verdict, fate, self._model, self._lot, cross_s, item)

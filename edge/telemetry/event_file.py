@@ -27,9 +27,7 @@ class EventFile:
             with path.open("rb") as old:
                 old.seek(size - 1)
                 self._unwritten = b"" if old.read(1) == b"\n" else b"\n"  # a power cut may have torn a line
-        self._alarm = Alarm(
-            "events_file", "Free space on the disk. Sorting goes on, and events wait in memory."
-        )
+        self._alarm = Alarm("events_file", "Free space on the disk. Sorting goes on, and events wait in memory.")
         self._closing = threading.Event()
         self._thread = threading.Thread(target=self._serve, name="events", daemon=True)
         self._thread.start()

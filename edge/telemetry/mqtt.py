@@ -40,9 +40,7 @@ def parse_broker(url: str) -> Broker:
             raise mistake
         parts.hostname.encode("idna")
         user, password = (text and unquote(text) for text in (parts.username, parts.password))
-        return Broker(
-            parts.hostname, parts.port or PORTS[parts.scheme], parts.scheme == "mqtts", user, password
-        )
+        return Broker(parts.hostname, parts.port or PORTS[parts.scheme], parts.scheme == "mqtts", user, password)
     except ValueError:
         raise mistake from None
 
@@ -64,9 +62,7 @@ class MqttSink:
             client.username_pw_set(broker.user, broker.password)
         if broker.tls:
             client.tls_set()
-        client.will_set(
-            f"{self._root}/status", Stamper().stamp(StatusEvent(status="offline")), 1, retain=True
-        )
+        client.will_set(f"{self._root}/status", Stamper().stamp(StatusEvent(status="offline")), 1, retain=True)
         client.max_queued_messages_set(MAX_WAITING)
         client.reconnect_delay_set(1, 5)
         client.on_connect = self._on_connect
@@ -102,9 +98,7 @@ class MqttSink:
             self._unconfirmed += change
             self._changed.notify()
 
-    def _on_connect(
-        self, client: Client, _data: Any, _flags: Any, reason: ReasonCode, _properties: Any
-    ) -> None:
+    def _on_connect(self, client: Client, _data: Any, _flags: Any, reason: ReasonCode, _properties: Any) -> None:
         if reason.is_failure:
             self._complain(f"refused the connection: {reason}")
             return
@@ -113,9 +107,7 @@ class MqttSink:
             self._publish("status", self._status)  # the last will has replaced it
         self._connected_before = True
 
-    def _on_disconnect(
-        self, client: Client, _data: Any, _flags: Any, reason: ReasonCode, _properties: Any
-    ) -> None:
+    def _on_disconnect(self, client: Client, _data: Any, _flags: Any, reason: ReasonCode, _properties: Any) -> None:
         if reason.is_failure:
             self._complain("dropped the connection")
 

@@ -23,7 +23,7 @@ class Stamper:
     def stamp(self, event: Event) -> str:
         now = datetime.now(timezone.utc).isoformat(timespec="milliseconds").replace("+00:00", "Z")
         envelope = {"type": event.type, "id": f"{self._run}-{next(self._numbers)}", "time": now}
-        return json.dumps(envelope | event.model_dump(), ensure_ascii=False)
+        return json.dumps(envelope | event.model_dump())
 
 
 class Publisher:

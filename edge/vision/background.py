@@ -54,9 +54,7 @@ class Background:
     def sample(self, corner_mm: Points, mm_per_px: float, size_px: tuple[int, int]) -> Floats:
         """The bare belt under `View.sample` of the same place."""
         to_sketch = np.c_[np.eye(2) * mm_per_px, corner_mm - self._view.sketch_corner_mm]
-        return np.array(
-            [warp(plane, to_sketch / self._view.sketch_mm_per_px, size_px) for plane in self._belt]
-        )
+        return np.array([warp(plane, to_sketch / self._view.sketch_mm_per_px, size_px) for plane in self._belt])
 
 
 def _bare_belt(picture: Floats) -> Floats:

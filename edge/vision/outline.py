@@ -59,14 +59,10 @@ def trace(picture: Picture, blob: Blob, view: View, background: Background) -> O
     contours, _ = cv2.findContours(belongs.view(np.uint8)[labels], cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     if not contours:
         return outline_of(blob.hull_mm, view.sketch_mm_per_px)
-    return outline_of(
-        cv2.convexHull(np.concatenate(contours)).reshape(-1, 2) * mm_per_px + corner_mm, mm_per_px
-    )
+    return outline_of(cv2.convexHull(np.concatenate(contours)).reshape(-1, 2) * mm_per_px + corner_mm, mm_per_px)
 
 
 def outline_of(hull_mm: Points, mm_per_px: float) -> Outline:
     # The hull joins the centres of pixels, and the edge lies a little beyond the outermost.
-    width_mm, length_mm = sorted(
-        side + mm_per_px / 2 for side in cv2.minAreaRect(hull_mm.astype(np.float32))[1]
-    )
+    width_mm, length_mm = sorted(side + mm_per_px / 2 for side in cv2.minAreaRect(hull_mm.astype(np.float32))[1])
     return Outline(hull_mm, length_mm, width_mm)

@@ -46,9 +46,7 @@ class PictureTravel:
         old = self._history[0]
         speed_mm_s = (travel_mm - old.travel_mm) / (time_s - old.time_s) if time_s > old.time_s else 0
         trusted = time_s - self._measured_s <= LONGEST_GUESS_S
-        self._history.append(
-            BeltState(time_s, travel_mm, speed_mm_s * (speed_mm_s > LEAST_SPEED_MM_S), trusted)
-        )
+        self._history.append(BeltState(time_s, travel_mm, speed_mm_s * (speed_mm_s > LEAST_SPEED_MM_S), trusted))
         return self._history[-1]
 
 
@@ -79,6 +77,4 @@ class _Strip:
         if likeness[best] < LEAST_LIKENESS or not 0 < best < len(shifts) - 1:
             return None
         before, peak, after = likeness[best - 1 : best + 2]
-        return float(
-            shifts[best] + np.clip((after - before) / (4 * peak - 2 * (before + after) + 1e-9), -1, 1)
-        )
+        return float(shifts[best] + np.clip((after - before) / (4 * peak - 2 * (before + after) + 1e-9), -1, 1))

@@ -85,9 +85,7 @@ class Tracker:
 
             # Once past the origin an item has been counted, even if glare or a hand then hides it.
             counted = track.riding and track.cross_s is not None
-            if not track.in_sight and (
-                track in swallowed or (track.misses > track.sightings and not counted)
-            ):
+            if not track.in_sight and (track in swallowed or (track.misses > track.sightings and not counted)):
                 departures.vanished.append(track)
             elif not track.in_sight and belt.travel_mm - track.tail_mm > self._edge_mm:
                 departures.passed.append(track)

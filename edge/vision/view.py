@@ -22,6 +22,9 @@ class View:
     """
 
     def __init__(self, camera: Camera, frame_size_px: tuple[int, int]) -> None:
+        if camera.mm_per_px is None or camera.direction is None:
+            missing = "direction" if camera.mm_per_px else "mm_per_px"
+            raise UserError(f"[camera] needs {missing} to watch a belt; add it to line.toml")
         frame_width, frame_height = frame_size_px
         x, y, width, height = camera.roi or (0, 0, frame_width, frame_height)
         if x + width > frame_width or y + height > frame_height or min(width, height) < LEAST_SIDE_PX:
@@ -47,9 +50,7 @@ class View:
     def sketch(self, picture: Picture) -> Picture:
         return self.sample(picture, self.sketch_corner_mm, self.sketch_mm_per_px, self.sketch_size_px)
 
-    def sample(
-        self, picture: Picture, corner_mm: Points, mm_per_px: float, size_px: tuple[int, int]
-    ) -> Picture:
+    def sample(self, picture: Picture, corner_mm: Points, mm_per_px: float, size_px: tuple[int, int]) -> Picture:
         """A picture of part of the belt, whose first pixel is at `corner_mm` and whose rows run downstream."""
         to_frame = np.c_[self._axes.T * (mm_per_px / self.mm_per_px), self.to_frame(corner_mm)]
         return warp(picture, to_frame, size_px)

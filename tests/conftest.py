@@ -1,0 +1,120 @@
+import os
+import socket
+import subprocess
+import threading
+from contextlib import closing
+
+import cv2
+import numpy as np
+import pytest
+from hypothesis import settings
+
+from edge.demo.belt import MM_PER_PX, SPEED_MM_S, DrawnBelt
+from edge.demo.crabs import SEXES, draw_crab
+from edge.demo.pty_controller import PtyController
+from tests.parts import SHARED, wait_until
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+os.environ["PATH"] += ":/usr/sbin"  # where Debian puts mosquitto
+
+LINE_TOML = f"""
+[line]
+name = "test-line"
+
+[camera]
+source = "belt.mp4"
+mm_per_px = {MM_PER_PX}
+direction = "right"
+
+[belt]
+speed_mm_s = {SPEED_MM_S}
+""" + "".join(
+    f"""
+[[gate]]
+name = "{sex}"
+channel = {channel}
+position_mm = {600 + 300 * channel}
+open_ms = 40
+close_ms = 40
+classes = ["{sex}"]
+"""
+    for channel, sex in enumerate(SEXES)
+)
+
+
+@pytest.fixture(scope="session")
+def filmed(tmp_path_factory):
+    """A clip of drawn crabs, and the belt that drew them."""
+    path = tmp_path_factory.mktemp("clip") / "belt.mp4"
+    belt = DrawnBelt(seconds=5, seed=7)
+    video = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*"mp4v"), belt.fps, belt.size_px)
+    for frame in belt.frames(threading.Event()):
+        video.write(frame.picture)
+    video.release()
+    return path, belt
+
+
+@pytest.fixture
+def plant(filmed, tmp_path, monkeypatch):
+    """The working folder holds belt.mp4 and its line.toml."""
+    (tmp_path / "belt.mp4").symlink_to(filmed[0])
+    (tmp_path / "line.toml").write_text(LINE_TOML)
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+@pytest.fixture(scope="session")
+def drawings(tmp_path_factory):
+    """Class folders of small cut-outs."""
+    folder = tmp_path_factory.mktemp("drawings")
+    rng = np.random.default_rng(1)
+    for sex in SEXES:
+        (folder / sex).mkdir()
+        for number in range(24):
+            cv2.imwrite(str(folder / sex / f"{number}.png"), draw_crab(sex, rng))
+    return folder
+
+
+@pytest.fixture
+def controller():
+    openings = []
+    with closing(PtyController(openings.append)) as pty:
+        pty.openings = openings
+        yield pty
+
+
+@pytest.fixture
+def shared():
+    if not SHARED.is_dir():
+        pytest.skip("needs the real photos and clips in ../shared")
+    return SHARED
+
+
+class Mosquitto:
+    def __init__(self, folder):
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            self.port = probe.getsockname()[1]
+        self.url = f"mqtt://127.0.0.1:{self.port}"
+        self._config = folder / "mosquitto.conf"
+
+    def start(self, anonymous=True):
+        self._config.write_text(f"listener {self.port} 127.0.0.1\nallow_anonymous {str(anonymous).lower()}\n")
+        self._process = subprocess.Popen(["mosquitto", "-c", self._config], stderr=subprocess.DEVNULL)
+        wait_until(self._listens)
+
+    def stop(self):
+        self._process.kill()
+        self._process.wait()
+
+    def _listens(self):
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", self.port)) == 0
+
+
+@pytest.fixture
+def mosquitto(tmp_path):
+    broker = Mosquitto(tmp_path)
+    broker.start()
+    yield broker
+    broker.stop()

@@ -1,0 +1,156 @@
+"""The core on painted frames and simulated time."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+import pytest
+
+from edge.config import Belt, Camera, Config
+from edge.gates.bank import ReportedGates
+from edge.inbox import Inbox
+from edge.line import Line
+from edge.messages import End, Frame, Scores, Tick
+from tests.parts import make_card, make_gate
+
+WIDTH, HEIGHT, FPS = 640, 300, 30
+TURNS = {"right": 0, "up": 1, "left": 2, "down": 3}
+ORANGE = (40, 120, 230)
+
+
+@dataclass
+class Fish:
+    at_mm: float
+    y_mm: float = 0
+    length_mm: float = 160
+    degrees: float = 20
+    colour: tuple = ORANGE
+
+
+def watch(fish, seconds=3.0, direction="right", belt=(120, 130, 40), travel=lambda t: 500 * t, **options):
+    """One pixel is one millimetre. Returns the events by type."""
+    retouch, shown = options.get("retouch", lambda picture, t: picture), options.get("shown", lambda t: True)
+    config = Config(
+        camera=Camera(mm_per_px=1, direction=direction),
+        belt=Belt(speed_mm_s=options.get("stated", 500)),
+        gate=(make_gate("a", position_mm=600),),
+    )
+    line = Line(config, make_card(), "model", (WIDTH, HEIGHT)[:: -1 if TURNS[direction] % 2 else 1])
+    grain = cv2.resize(np.random.default_rng(0).normal(0, options.get("grain", 4), (50, 800)), (4800, HEIGHT))
+    loop = np.clip(grain[..., None] + belt, 0, 255).astype(np.uint8)
+    inbox, events = Inbox(), []
+    gates = ReportedGates(inbox)
+
+    def advance(observation, time_s):
+        step = line.advance(observation)
+        events.extend(step.events)
+        gates.send(step.commands, time_s)
+        for reply in [Scores(crop.view_id, np.array([1.0, 0]), time_s) for crop in step.crops] + inbox.take():
+            advance(reply, time_s)
+
+    for time_s in np.arange(0, seconds + 10, 1 / FPS):
+        if time_s >= seconds:
+            advance(End(), time_s)
+        elif shown(time_s):
+            picture = np.roll(loop, round(travel(time_s)), axis=1)[:, :WIDTH].copy()
+            for each in fish:
+                x, y = (WIDTH - 1) / 2 + travel(time_s) - each.at_mm, (HEIGHT - 1) / 2 + each.y_mm
+                shape = (each.length_mm, 50), each.degrees
+                shadow = cv2.ellipse(np.zeros((HEIGHT, WIDTH), np.uint8), ((x + 5, y + 5), *shape), 255, -1) > 0
+                picture[shadow] = picture[shadow] * 0.7
+                cv2.ellipse(picture, ((x, y), *shape), each.colour, -1)
+            turned = np.ascontiguousarray(np.rot90(retouch(picture, time_s), TURNS[direction]))
+            advance(Frame(turned, time_s), time_s)
+        advance(Tick(time_s), time_s)
+    assert line.finished
+    return {kind: [event for event in events if event.type == kind] for kind in ("item", "gate", "alarm")}
+
+
+@pytest.mark.parametrize("direction", TURNS)
+def test_an_item_is_placed_and_measured_whichever_way_the_belt_runs(direction):
+    events = watch([Fish(600, y_mm=60)], direction=direction)
+    (item,) = events["item"]
+    assert (item.gate, item.views) == ("a", 1)
+    assert item.cross_s == pytest.approx(1.2, abs=0.01)
+    assert (item.y_mm, item.length_mm, item.width_mm) == pytest.approx((60, 160, 50), abs=3)
+    assert events["gate"][0].open_s + 0.04 < (1200 - 80) / 500 < (1200 + 80) / 500 < events["gate"][0].close_s
+
+
+@pytest.mark.parametrize("belt", [(220, 220, 220), (35, 35, 35), (170, 90, 30)], ids=["white", "black", "blue"])
+def test_a_shadow_adds_nothing_to_the_length(belt):
+    (item,) = watch([Fish(600, degrees=45)], belt=belt)["item"]
+    assert item.length_mm == pytest.approx(160, abs=2.5)
+
+
+def test_a_grey_fish_on_a_white_belt_is_not_taken_for_a_shadow():
+    (item,) = watch([Fish(600, colour=(150, 150, 150))], belt=(220, 220, 220))["item"]
+    assert item.length_mm == pytest.approx(160, abs=8)
+
+
+def test_an_item_in_the_first_frame_counts_once_and_one_past_the_origin_not_at_all():
+    items = watch([Fish(-180), Fish(170)])["item"]
+    assert [round(item.cross_s, 1) for item in items] == [0.3]
+
+
+def test_fish_side_by_side_are_two():
+    assert len(watch([Fish(600, -45, degrees=30), Fish(600, 45, degrees=30)])["item"]) == 2
+
+
+def test_glare_a_seam_scraps_and_a_jump_in_exposure_are_not_items():
+    def retouch(picture, time_s):
+        x = round(500 * time_s) - 100
+        cv2.line(picture, (x, 0), (x + 20, HEIGHT), (85, 90, 28), 6)
+        cv2.circle(picture, (x - 200, 40), 7, (255, 255, 255), -1)
+        cv2.circle(picture, (200, 240), 35, (240, 240, 240), -1)
+        return cv2.convertScaleAbs(picture, alpha=1.4 if time_s > 1.7 else 1)
+
+    assert [item.gate for item in watch([Fish(1000, -30)], retouch=retouch)["item"]] == ["a"]
+
+
+def test_an_item_is_still_one_item_after_dropped_frames():
+    assert len(watch([Fish(600)], shown=lambda t: not 0.9 < t < 1.4)["item"]) == 1
+
+
+def test_an_item_hidden_for_a_moment_is_counted_once():
+    def retouch(picture, time_s):
+        return np.full_like(picture, (120, 130, 40)) if 1.1 < time_s < 1.25 else picture
+
+    assert len(watch([Fish(600)], retouch=retouch)["item"]) == 1
+
+
+def test_an_item_picked_off_before_the_origin_is_not_counted():
+    def retouch(picture, time_s):
+        return np.full_like(picture, (120, 130, 40)) if time_s > 0.85 else picture
+
+    assert watch([Fish(600)], retouch=retouch)["item"] == []
+
+
+def test_an_item_longer_than_the_view_goes_to_recheck():
+    (item,) = watch([Fish(900, length_mm=660, degrees=0)], seconds=4)["item"]
+    assert (item.label, item.reason) == (None, "unsure")
+
+
+def test_travel_is_measured_from_the_picture_through_a_stop():
+    def travel(time_s):
+        return np.interp(time_s, [0, 1.5, 1.8, 2.8, 3.1, 9], [0, 750, 825, 825, 900, 3850])
+
+    events = watch([Fish(700)], seconds=5, travel=travel, stated=None)
+    (item,), (gate,) = events["item"], events["gate"]
+    assert item.gate == "a"
+    assert 1300 - 130 < travel(gate.open_s + 0.04) < 1300 - 80 < 1300 + 80 < travel(gate.close_s) < 1300 + 130
+
+
+def test_on_a_belt_too_plain_to_measure_nothing_is_diverted():
+    events = watch([Fish(500, degrees=90)], seconds=4, stated=None, grain=0)
+    assert (events["gate"], [item.reason for item in events["item"]]) == ([], ["fault"])
+
+
+def test_a_wrong_stated_speed_raises_an_alarm_and_diverts_nothing():
+    events = watch([Fish(600), Fish(1000)], stated=430)
+    assert (events["gate"], [item.reason for item in events["item"]]) == ([], ["fault", "fault"])
+    assert "116%" in events["alarm"][0].message
+
+
+def test_a_camera_that_goes_quiet_raises_an_alarm_until_it_returns():
+    alarms = watch([], seconds=4, shown=lambda t: not 0.5 < t < 3)["alarm"]
+    assert [(alarm.name, alarm.raised) for alarm in alarms] == [("camera", True), ("camera", False)]

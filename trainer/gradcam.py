@@ -1,0 +1,46 @@
+"""Grad-CAM: where in a crop a network found the evidence for its answer."""
+
+from typing import Any
+
+import cv2
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from edge.arrays import Floats, Picture
+from edge.engine.card import Card
+from edge.engine.preprocess import letterbox, preprocess
+from trainer.models.body import Tap
+from trainer.network import Network
+
+
+def explain(network: Network, card: Card, crop: Picture) -> Picture:
+    """The input as the network sees it, with the evidence painted on."""
+    heat = cv2.resize(evidence(network, card, crop), (card.width_px, card.height_px), interpolation=cv2.INTER_CUBIC)
+    heat = np.clip(heat, 0, 1)
+    colours = cv2.applyColorMap((255 * heat).astype(np.uint8), cv2.COLORMAP_TURBO)
+    return cv2.blendLinear(colours, letterbox(crop, card), 0.55 * heat, 1 - 0.55 * heat)
+
+
+def evidence(network: Network, card: Card, crop: Picture) -> Floats:
+    """From 0 to 1 on the network's Tap, or else on its last convolutional map."""
+    maps: list[Tensor] = []
+
+    def keep(_layer: nn.Module, _inputs: Any, output: Tensor) -> Tensor:
+        if output.shape[-2] * output.shape[-1] > 1:
+            maps[:] = [output]
+        return output.clone()  # the next layer may work in place
+
+    layers = [layer for layer in network.modules() if isinstance(layer, Tap)]
+    layers = layers or [layer for layer in network.modules() if isinstance(layer, nn.Conv2d | nn.BatchNorm2d)]
+    hooks = [layer.register_forward_hook(keep) for layer in layers]
+    try:
+        logits, _ = network.eval()(torch.from_numpy(preprocess([crop], card)).to(network.device).requires_grad_())
+    finally:
+        for hook in hooks:
+            hook.remove()
+    if not maps:  # the input is so small that the last map is one pixel
+        return np.zeros((1, 1), np.float32)
+    (slopes,) = torch.autograd.grad(logits.max() - logits.mean(), maps[0])
+    heat = (slopes.mean(dim=(2, 3), keepdim=True) * maps[0]).sum(dim=1)[0].relu().detach().float()
+    return (heat / (heat.max() + 1e-12)).cpu().numpy()

@@ -1,0 +1,76 @@
+"""How a model is trained. The defaults are our recipe."""
+
+import difflib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from edge.engine.card import MAX_INPUT_PX
+from edge.errors import UserError
+from trainer.models.registry import input_settings, look_up
+
+DEFAULT_MODEL = "mobilenetv3_large_100.ra_in1k"
+FROM_SCRATCH = {"optimizer": "muon", "lr": 3e-3, "new_layer_gain": 1, "freeze": 0}
+# What a paper does not mention, it is taken not to do.
+PLAIN = {"size": 224, "loss": "cross-entropy", "weight_decay": 0, "schedule": "constant", "warm_up": 0}
+PLAIN |= {"new_layer_gain": 1, "freeze": 0, "balance": 0, "colour": "on"}
+
+
+class Recipe(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    seed: int = Field(default=0, ge=0, lt=2**32)
+    size: int = Field(default=128, ge=32, le=MAX_INPUT_PX)  # the input has about this many pixels squared
+    colour: Literal["on", "off"] = "on"
+    epochs: int | None = Field(default=None, ge=1, le=100_000)
+    batch_size: int = Field(default=32, ge=2, le=4096)
+    optimizer: Literal["adamw", "muon", "adam", "sgd", "adagrad", "rmsprop", "adamax", "asgd"] = "adamw"
+    lr: float = Field(default=6e-4, gt=0, le=10)
+    new_layer_gain: float = Field(default=3, gt=0)  # layers that were not pretrained learn this much faster
+    weight_decay: float = Field(default=0.05, ge=0, le=1)
+    schedule: Literal["cosine", "step", "constant"] = "cosine"
+    warm_up: float = Field(default=0.08, ge=0, le=1)  # a share of the run
+    loss: Literal["smoothing", "cross-entropy", "weighted", "focal"] = "smoothing"
+    smoothing: float = Field(default=0.1, ge=0, lt=1)
+    balance: float = Field(default=0.5, ge=0, le=1)  # 0 draws photos evenly, and 1 classes
+    freeze: float = Field(default=0.02, ge=0, le=1)  # the share of pretrained weights left as they are
+    augment: Literal["line", "shape", "flip-crop", "flips-crop", "one-of"] = "line"
+    teacher: str | None = None  # a run folder, or "dinov2"
+
+
+@dataclass(frozen=True)
+class Plan:
+    model: str
+    options: dict[str, Any]
+    recipe: Recipe
+    pretrained: bool
+
+
+def make_plan(settings: Mapping[str, Any], paper: bool, from_scratch: bool) -> Plan:
+    """`settings` are the user's own: the model, and any of its options or of the recipe's."""
+    chosen = dict(settings)
+    model = chosen.pop("model", DEFAULT_MODEL)
+    entry = look_up(model)
+    pretrained = entry.has_pretrained_weights and not from_scratch
+    if not paper:
+        chosen = {**entry.recipe, **({} if pretrained else FROM_SCRATCH), **chosen}
+    elif entry.paper:
+        chosen = {**PLAIN, **entry.paper, **chosen}
+    else:
+        raise UserError(f"--recipe paper: {model} has no published recipe here; see edge-train --list-models")
+
+    known = [*Recipe.model_fields, *entry.options.model_fields]
+    if unknown := [key for key in chosen if key not in known]:
+        near = difflib.get_close_matches(unknown[0], known, 1)
+        hint = f'did you mean "{near[0]}"?' if near else f"it has: {', '.join(known)}"
+        raise UserError(f'{model} has no setting "{unknown[0]}"; {hint}')
+    try:
+        recipe = Recipe(**{key: value for key, value in chosen.items() if key in Recipe.model_fields})
+        options = entry.options(**{key: value for key, value in chosen.items() if key not in Recipe.model_fields})
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise UserError(f"{problem['loc'][0]}={problem['input']}: {problem['msg'].removeprefix('Input ')}") from error
+    input_settings(model, options.model_dump())  # a misspelt name fails now
+    return Plan(model, options.model_dump(), recipe, pretrained)
