@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from edge.arrays import Picture
+from edge.arrays import Floats, Picture
 from edge.engine.preprocess import GREY, crop_along, cutout_outline, is_cutout, resize
 from trainer.belts import lay_on_belt
 from trainer.paper_augment import flip_and_crop, one_change
@@ -22,7 +22,7 @@ def as_on_a_line(picture: Picture, rng: Generator) -> Picture:
 
 def shape_only(picture: Picture, rng: Generator) -> Picture:
     """Leaves nothing to learn from colour, overall brightness or heading."""
-    picture = _pose(picture, rng, 1, (0.85, 1.5))
+    picture = _pose(picture, rng, 1, (0.75, 1.3))
     picture = hue_shifted(picture, rng.uniform(0, 360)) if rng.random() < 0.6 else picture
     curve = 255 * np.linspace(0, 1, 256) ** np.exp(rng.normal(0, 0.35))
     picture = _relight(cv2.LUT(picture, curve.astype(np.uint8)), rng)
@@ -62,7 +62,7 @@ def _pose_cutout(cutout: Picture, rng: Generator) -> Picture:
 def _pose_photo(photo: Picture, rng: Generator, turned_share: float, zooms: tuple[float, float]) -> Picture:
     height, width = photo.shape[:2]
     degrees = rng.uniform(0, 360) if rng.random() < turned_share else rng.normal(0, 10)
-    pose = cv2.getRotationMatrix2D((width / 2, height / 2), degrees, rng.uniform(*zooms))
+    pose: Floats = cv2.getRotationMatrix2D((width / 2, height / 2), degrees, rng.uniform(*zooms))
     pose[:, 2] += rng.normal(0, 0.04, 2) * (width, height)
     posed = cv2.warpAffine(photo, pose, (width, height), borderValue=GREY)
     return cv2.flip(posed, 1) if rng.random() < 0.5 else posed

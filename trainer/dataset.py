@@ -5,7 +5,7 @@ from pathlib import Path
 
 from edge.engine.card import MAX_CLASSES, Card
 from edge.errors import UserError
-from edge.photos.folders import list_splits
+from edge.photos.folders import Photo, list_splits
 from trainer.duplicates import find_copies
 from trainer.models.registry import input_settings
 from trainer.recipe import Plan
@@ -32,7 +32,7 @@ class Dataset:
 
 
 def load_dataset(data: Path, plan: Plan) -> Dataset:
-    photos = {name: [] for name in SPLITS} | list_splits(data)
+    photos: dict[str, list[Photo]] = {name: [] for name in SPLITS} | list_splits(data)
     classes = tuple(sorted({photo.label for photo in photos["train"]}))
     if not 2 <= len(classes) <= MAX_CLASSES:
         raise UserError(f"{data}: training needs 2 to {MAX_CLASSES} class folders of photos, and found {len(classes)}")
@@ -57,7 +57,8 @@ def load_dataset(data: Path, plan: Plan) -> Dataset:
         mean=settings.mean,
         std=settings.std,
     )
-    splits, left_out = {}, []
+    splits = {}
+    left_out: list[str] = []
     for name in SPLITS:
         splits[name], errors = load_samples(photos[name], card)
         left_out += map(str, errors)

@@ -31,7 +31,7 @@ def evidence(network: Network, card: Card, crop: Picture) -> Floats:
             maps[:] = [output]
         return output.clone()  # the next layer may work in place
 
-    layers = [layer for layer in network.modules() if isinstance(layer, Tap)]
+    layers: list[nn.Module] = [layer for layer in network.modules() if isinstance(layer, Tap)]
     layers = layers or [layer for layer in network.modules() if isinstance(layer, nn.Conv2d | nn.BatchNorm2d)]
     hooks = [layer.register_forward_hook(keep) for layer in layers]
     try:

@@ -87,7 +87,7 @@ def _stroke(canvas: Picture, points: Points, colour: Points, width_px: int) -> N
 
 
 def _pixels(points: Points) -> Points:
-    return np.round(points * BODY_PX + SIDE_PX / 2).astype(np.int32)
+    return np.array(np.round(points * BODY_PX + SIDE_PX / 2), np.int32)
 
 
 @click.command(cls=Command, epilog="Example: python -m edge.demo.crabs drawings")

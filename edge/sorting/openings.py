@@ -41,7 +41,7 @@ class Traffic:
         """The item and all that are linked to it by gaps too short for a gate to move in."""
         members, others = [first], [item for item in self.items.values() if item.id != first.id]
         for member in members:
-            apart = []
+            apart: list[Item] = []
             for other in others:
                 close = self._in_the_way(member, other) or self._in_the_way(other, member)
                 (members if close else apart).append(other)

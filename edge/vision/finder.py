@@ -26,8 +26,8 @@ class Finder:
     def cover(self, contrast: Contrast, limits: Limits) -> Mask:
         """Where the belt is covered."""
         solid = as_mask(limits.substance(contrast) > 1)
-        broad = cv2.morphologyEx(solid | limits.dimmed(contrast), cv2.MORPH_OPEN, self._seam)
-        mask = broad | cv2.morphologyEx(solid, cv2.MORPH_OPEN, self._speck)
+        broad = cv2.morphologyEx(cv2.bitwise_or(solid, limits.dimmed(contrast)), cv2.MORPH_OPEN, self._seam)
+        mask = cv2.bitwise_or(broad, cv2.morphologyEx(solid, cv2.MORPH_OPEN, self._speck))
         return cv2.morphologyEx(mask, cv2.MORPH_CLOSE, self._crack)
 
     def find(self, covered: Mask) -> list[Blob] | None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from edge.arrays import Picture, Points
+from edge.arrays import Mask, Picture, Points
 from edge.vision.background import Background
 from edge.vision.blob import Blob
 from edge.vision.contrast import as_mask, compare, planes
@@ -43,7 +43,7 @@ def trace(picture: Picture, blob: Blob, view: View, background: Background) -> O
     # Only what overlaps the blob counts, so that a neighbour or a drop nearby does not.
     hull_px = np.round((blob.hull_mm - corner_mm) / mm_per_px).astype(np.int32)
     inside = cv2.fillConvexPoly(np.zeros((height, width), np.uint8), hull_px, [255])
-    near = cv2.polylines(inside.copy(), [hull_px], True, [255], max(1, round(2 * reach_mm / mm_per_px)))
+    near: Mask = cv2.polylines(inside.copy(), [hull_px], True, [255], max(1, round(2 * reach_mm / mm_per_px)))
     substance = background.limits.substance(contrast)
     solid = as_mask(substance > np.maximum(1, EDGE_LEVEL * cv2.dilate(substance, EDGE_REACH))) & near
     shaded = (as_mask(substance > 1) | background.limits.dimmed(contrast)) & near
@@ -56,7 +56,9 @@ def trace(picture: Picture, blob: Blob, view: View, background: Background) -> O
     count, labels = cv2.connectedComponents(cv2.morphologyEx(body, cv2.MORPH_OPEN, SPECK))
     belongs = np.bincount(labels[inside > 0], minlength=count) > np.bincount(labels.ravel()) / 2
     belongs[0] = False
-    contours, _ = cv2.findContours(belongs.view(np.uint8)[labels], cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    contours, _ = cv2.findContours(
+        belongs.view(np.uint8).take(np.asarray(labels)), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE
+    )
     if not contours:
         return outline_of(blob.hull_mm, view.sketch_mm_per_px)
     return outline_of(cv2.convexHull(np.concatenate(contours)).reshape(-1, 2) * mm_per_px + corner_mm, mm_per_px)

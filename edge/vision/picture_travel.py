@@ -14,6 +14,7 @@ BACKLASH_PX = 2
 STEEPEST_SLOPE = 12  # grey levels: a broad area of grain should outvote one sharp edge, such as a hand's
 LEAST_SLOPE = 0.7  # a smoother picture holds only compression noise, which stands still
 LEAST_LIKENESS = 0.35
+LEAST_OVERLAP = 0.3  # of the detail: else a shift that leaves only blank belt to compare could match perfectly
 SURPRISE_COST = 0.5  # in likeness per view length: picks the right repeat of a modular belt
 SPEED_WINDOW_S = 0.15
 LEAST_SPEED_MM_S = 5
@@ -71,8 +72,9 @@ class _Strip:
         correlation = cv2.idft(product.sum(axis=0, keepdims=True), flags=flags)[0]
         shifts = np.arange(-BACKLASH_PX, int(LONGEST_SHIFT * self.length_px))
         lost = np.maximum(shifts, 0)
-        overlap_energy = self._energy[self.length_px - lost] * (later._energy[-1] - later._energy[lost])
-        likeness = correlation[shifts] / np.sqrt(overlap_energy + 1e-6)
+        kept = np.maximum(self._energy[self.length_px - lost], LEAST_OVERLAP * self._energy[-1])
+        found = np.maximum(later._energy[-1] - later._energy[lost], LEAST_OVERLAP * later._energy[-1])
+        likeness = correlation[shifts] / np.sqrt(kept * found)
         best = int(np.argmax(likeness - SURPRISE_COST * np.abs(shifts - expected_px) / self.length_px))
         if likeness[best] < LEAST_LIKENESS or not 0 < best < len(shifts) - 1:
             return None

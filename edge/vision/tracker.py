@@ -83,8 +83,8 @@ class Tracker:
             elif track.cross_s is None:
                 track.cross_s = belt.time_s - (beyond_mm / belt.speed_mm_s if belt.speed_mm_s else 0)
 
-            # Once past the origin an item has been counted, even if glare or a hand then hides it.
-            counted = track.riding and track.cross_s is not None
+            # An item seen past the origin counts, even if glare or a hand then hides it.
+            counted = track.riding and track.seen_at_mm >= track.centre_mm
             if not track.in_sight and (track in swallowed or (track.misses > track.sightings and not counted)):
                 departures.vanished.append(track)
             elif not track.in_sight and belt.travel_mm - track.tail_mm > self._edge_mm:

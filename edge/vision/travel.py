@@ -25,7 +25,7 @@ class Travel(Protocol):
         """`relief` is the sketch's brightness above the bare belt: all that moves, and nothing else."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class StatedTravel:
     speed_mm_s: float
     lasts_s: float = float("inf")

@@ -93,7 +93,6 @@ def test_the_annotated_video_has_every_frame_and_marks_routed_items(plant):
         (("--engine", "."), "export it first"),
         (("--engine", "junk.onnx"), "junk.onnx: this file is damaged"),
         (("--source", "none.mp4"), "none.mp4: no such clip"),
-        (("--source", "junk.mp4"), "junk.mp4: is damaged"),
         (("--source", "/dev/null"), "no camera"),
         (("--config", "none.toml"), "none.toml: no such config"),
         (("--config", "junk.mp4"), "not UTF-8"),
@@ -118,6 +117,12 @@ def test_a_mistake_gets_one_line_before_anything_moves(plant, controller, capfd,
         (plant / name).write_bytes(bytes(range(256)) * 9)
     assert message in refusal(main, *RUN, "--drive-gates", *options)
     assert (controller.openings, (plant / "events.jsonl").exists(), capfd.readouterr().err) == ([], False, "")
+
+
+def test_a_damaged_clip_gets_one_line_and_none_from_the_decoder(plant):
+    (plant / "junk.mp4").write_bytes((plant / "belt.mp4").read_bytes()[:9000])
+    done = subprocess.run([BIN / "edge-run", *RUN, "--source", "junk.mp4"], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (2, "junk.mp4: is damaged or is not a video; copy or record it again\n")
 
 
 def test_real_footage_of_three_packets_gives_three_items(shared, plant):

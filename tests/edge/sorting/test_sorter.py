@@ -40,7 +40,6 @@ class Run:
             controller.send(step.commands, time_s)
             events += step.events + [e for r in map(report, inbox.take()) if r for e in sorter.confirm(r)]
             self.travel.append(travel_mm + speed(time_s) * STEP_S)
-        self.speed = speed(time_s)
         self.openings = [event for event in events if event.type == "gate"]
         reports = sorted((event for event in events if event.type == "item"), key=lambda event: event.cross_s)
         self.fates = [event.gate or event.reason for event in reports]

@@ -47,7 +47,7 @@ def test_a_model_trains_and_answers_alike_on_every_runtime(model, drawings, tmp_
         for actual, expected in zip(
             load_engine(exported, runtime=runtime).infer(crops), (logits, features), strict=True
         ):
-            assert actual == pytest.approx(expected, abs=1e-3 * max(1, np.abs(expected).max()))
+            assert actual == pytest.approx(expected, abs=1e-3 * max(1, float(np.abs(expected).max())))
 
 
 def test_the_list_gives_the_published_size_of_mobilevit_s():
