@@ -1,6 +1,6 @@
 PYTHON ?= python3
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
-APT_PACKAGES := chromium ffmpeg mosquitto
+APT_PACKAGES := chromium ffmpeg gcc mosquitto
 TORCH := torch==2.14.1 torchvision==0.29.1
 
 .PHONY: demo test lint setup system-packages demo-model
@@ -24,7 +24,7 @@ demo-model: .venv/all-installed
 	rm -rf build/demo-model
 	.venv/bin/python -m edge.demo.crabs build/demo-model/drawings
 	.venv/bin/edge-train build/demo-model/drawings --out build/demo-model/run \
-		--model mobilenetv3_small_050 --from-scratch --size 96 --epochs 25
+		--model mobilenetv3_small_050 --from-scratch --size 96 --epochs 40
 	.venv/bin/edge-export build/demo-model/run --out edge/demo/drawn_crabs.onnx
 
 system-packages:

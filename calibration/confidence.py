@@ -5,7 +5,7 @@ import numpy as np
 from edge.arrays import Floats
 from edge.engine.classifier import softmax
 
-WRONG_BIN_COST = 10  # in rechecks
+WANTED_WRONG_BIN_RATE = 0.005
 # A few dozen animals cannot show that a lower limit is safe, nor that a higher one is needed.
 CONFIDENCE_LIMITS = np.arange(70, 91) / 100
 TEMPERATURES = np.geomspace(0.25, 4, 81)
@@ -25,8 +25,7 @@ def fit_temperature(logits: Floats, truth: Floats, animals: int) -> float:
 
 
 def choose_min_confidence(probabilities: Floats, truth: Floats) -> float:
-    """The lowest limit with the least cost in wrong bins and rechecks."""
+    """The lowest limit that keeps wrong bins to the wanted rate, or else the highest."""
     wrong = probabilities.argmax(axis=1) != truth
-    diverted = probabilities.max(axis=1) >= CONFIDENCE_LIMITS[:, None]
-    costs = WRONG_BIN_COST * (diverted & wrong).sum(axis=1) + (~diverted).sum(axis=1)
-    return float(CONFIDENCE_LIMITS[np.argmin(costs)])
+    rates = ((probabilities.max(axis=1) >= CONFIDENCE_LIMITS[:, None]) & wrong).mean(axis=1)
+    return float(min(CONFIDENCE_LIMITS[rates <= WANTED_WRONG_BIN_RATE], default=CONFIDENCE_LIMITS[-1]))

@@ -37,9 +37,22 @@ def note(message: str) -> None:
     click.echo(message, err=True)
 
 
-def with_progress(work: Iterable[T] | Sequence[T], description: str, total: int) -> Iterable[T]:
+def with_progress(work: Iterable[T], description: str, total: int) -> Iterable[T]:
     from rich.console import Console
     from rich.progress import track
 
     console = Console(stderr=True)
     return track(work, description, total, console=console, transient=True, disable=not console.is_terminal)
+
+
+def print_table(rows: Sequence[Sequence[str]], stderr: bool = False) -> None:
+    """The first row is the heading."""
+    from rich.console import Console
+    from rich.table import Table
+
+    table = Table(*rows[0], box=None, pad_edge=False)
+    for row in rows[1:]:
+        table.add_row(*row)
+    console = Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+    console.width = console.width if console.is_terminal else 1000  # a log should not cut names short
+    console.print(table)

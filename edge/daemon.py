@@ -57,8 +57,9 @@ class Daemon:
             self._set_up_station(job, job.source)
         else:
             self._set_up_line(job, job.source, stack)
+        self._links = stack.enter_context(ExitStack())
         self._gates: GateBank = (
-            WiredGates(job.config, self._inbox, stack) if job.drives_gates else ReportedGates(self._inbox)
+            WiredGates(job.config, self._inbox, self._links) if job.drives_gates else ReportedGates(self._inbox)
         )
         self._tally = Tally()
         self._publisher = Publisher([self._tally, *self._open_sinks(job, stack)])
@@ -68,6 +69,7 @@ class Daemon:
         try:
             self._loop()
         finally:
+            self._links.close()  # the gates first, since the broker may keep us waiting
             self._publisher.publish([self._tally.summary(), StatusEvent(status="stopped")])
         return self._tally.summary()
 

@@ -44,7 +44,7 @@ def main(
     config = read_config(path) if path else Config(camera=Camera(mm_per_px=1, direction="right"))
     if drive_gates and not config.controller:
         raise UserError(f"--drive-gates: {path or 'line.toml'} has no [[controller]]; add one")
-    classifier = load_engine(engine)
+    classifier = click.get_current_context().with_resource(closing(load_engine(engine)))
     check_classes(config, path, classifier.name, classifier.card.classes)
     name, folder = (source, Path()) if source else (config.camera.source, path.parent if path else Path())
     _refuse_overwriting([engine, path, folder / str(name)], [events, annotate])

@@ -1,27 +1,30 @@
 """edge-export"""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
-from edge.command import Command, note
-from edge.errors import UserError
+from edge.command import Command, print_table
+
+EXAMPLES = """\b
+Examples:
+  edge-export crab_sex --out crab_sex.onnx
+  edge-export crab_sex.onnx --out crab_sex.plan --precision int8 --data photos"""
 
 
-@click.command(cls=Command, epilog="Example: edge-export fish --out fish.onnx")
-@click.argument("run", type=Path)
-@click.option("--out", type=Path, required=True, metavar="FILE", help="The .onnx file to write.")
-def main(run: Path, out: Path) -> None:
-    """Turn the run folder RUN into one file that edge-run loads, and check it against PyTorch."""
-    if out.suffix.lower() != ".onnx":
-        raise UserError(f"{out}: only ONNX can be written; end the name with .onnx")
-    if not run.is_dir():
-        raise UserError(f"{run}: no such run folder; give the one that edge-train wrote")
-    note(f"Exporting {run}")
-    from export.to_onnx import export_onnx
+@click.command(cls=Command, epilog=EXAMPLES)
+@click.argument("model", type=Path)
+@click.option("--out", type=Path, required=True, metavar="FILE", help="An .onnx, or a .plan for this machine's GPU.")
+@click.option("--precision", type=click.Choice(["fp32", "fp16", "int8"]), help="[default: fp32; for a plan, fp16]")
+@click.option("--data", type=Path, metavar="DATA", help="Labelled photos, to check the result and to calibrate INT8.")
+@click.option("--calibration", type=click.Choice(["percentile", "min-max", "entropy"]), default="percentile")
+@click.option("--batch-size", type=click.IntRange(1, 256), help="Crops in one run of the network.  [default: 1]")
+@click.option("--card", type=Path, metavar="ONNX", help="MODEL is a plan that trtexec built from this file.")
+def main(**options: Any) -> None:
+    """Turn MODEL, a run folder or an ONNX file, into a file that edge-run loads, and check it."""
+    from export.pipeline import Request, export
 
-    parity = export_onnx(run, out)
-    click.echo(
-        f"Wrote {out} ({out.stat().st_size / 1e6:.1f} MB). On {parity.pictures} test pictures, "
-        f"{parity.runtime} matches PyTorch within {parity.difference:.0e}."
-    )
+    request = Request(**options)
+    print_table(export(request))
+    click.echo(f"Wrote {request.out}. Next: edge-run --engine {request.out}")

@@ -1,6 +1,7 @@
 """edge-eval"""
 
 import json
+from contextlib import closing
 from pathlib import Path
 
 import click
@@ -13,7 +14,7 @@ from edge.command import Command
 @click.argument("data", type=Path)
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 def main(model: Path, data: Path, as_json: bool) -> None:
-    """Score MODEL, a run folder or an ONNX file, on the labelled photos in DATA.
+    """Score MODEL, a run folder, an ONNX file or a plan, on the labelled photos in DATA.
 
     Where DATA is split, this scores test/, or else val/, or else train/.
     """
@@ -29,7 +30,7 @@ def main(model: Path, data: Path, as_json: bool) -> None:
 
     splits = list_splits(data)
     photos = splits.get("test") or splits.get("val") or splits["train"]
-    classifier = load_model(model)
+    classifier = click.get_current_context().with_resource(closing(load_model(model)))
     card = classifier.card
     scores, truth = score_labelled(classifier, photos)
     measured = measure_accuracy(scores, truth)

@@ -49,3 +49,6 @@ class TorchRuntime:
         with torch.no_grad():
             logits, features = self._network.eval()(torch.from_numpy(batch).to(self._network.device))
         return logits.float().cpu().numpy(), features.float().cpu().numpy()
+
+    def close(self) -> None:
+        del self._network

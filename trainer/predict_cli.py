@@ -2,6 +2,7 @@
 
 import json
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import click
@@ -15,14 +16,14 @@ from edge.errors import UserError
 @click.argument("photos", metavar="PHOTO...", type=Path, nargs=-1, required=True)
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object a photo.")
 def main(model: Path, photos: tuple[Path, ...], as_json: bool) -> None:
-    """Name the animal in each PHOTO, or in each photo of a folder. MODEL is a run folder or an ONNX file."""
+    """Name the animal in each PHOTO, or in each photo of a folder. MODEL is a run folder, an ONNX file or a plan."""
     from edge.photos.folders import photos_in
     from trainer.scoring import load_model, score_photo
 
     paths = [path for given in photos for path in (photos_in(given) if given.is_dir() else [given])]
     if not paths:
         raise UserError(f"{photos[0]}: holds no photos; check the path")
-    classifier = load_model(model)
+    classifier = click.get_current_context().with_resource(closing(load_model(model)))
     failed = False
     for path in paths:
         try:

@@ -5,24 +5,14 @@ from contextlib import contextmanager
 
 import rich.progress
 from rich.console import Console
-from rich.table import Table
 
+from edge.command import print_table
 from trainer.dataset import Dataset
 from trainer.recipe import Plan
 from trainer.samples import count_animals
 from trainer.stages import Stage
 
 LISTED_PROBLEMS = 10
-
-
-def print_table(rows: Sequence[Sequence[str]], stderr: bool = False) -> None:
-    """The first row is the heading."""
-    table = Table(*rows[0], box=None, pad_edge=False)
-    for row in rows[1:]:
-        table.add_row(*row)
-    console = Console(stderr=stderr, markup=False, emoji=False, highlight=False)
-    console.width = console.width if console.is_terminal else 1000  # a log should not cut names short
-    console.print(table)
 
 
 class Progress:

@@ -12,7 +12,7 @@ from edge.errors import UserError
 from trainer.models.registry import input_settings, look_up
 
 DEFAULT_MODEL = "mobilenetv3_large_100.ra_in1k"
-FROM_SCRATCH = {"optimizer": "muon", "lr": 3e-3, "new_layer_gain": 1, "freeze": 0}
+FROM_SCRATCH = {"optimizer": "muon", "lr": 8e-3, "new_layer_gain": 1, "freeze": 0}
 # What a paper does not mention, it is taken not to do.
 PLAIN = {"size": 224, "loss": "cross-entropy", "weight_decay": 0, "schedule": "constant", "warm_up": 0}
 PLAIN |= {"new_layer_gain": 1, "freeze": 0, "balance": 0, "colour": "on"}

@@ -1,14 +1,14 @@
 """Any model's answers on photos. Needs torch only for a run folder."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
 from edge.arrays import Floats
 from edge.command import with_progress
-from edge.engine.card import Accuracy
+from edge.engine.card import Accuracy, Card
 from edge.engine.classifier import Classifier
 from edge.engine.load import load_engine
 from edge.engine.preprocess import crop_photo
@@ -33,19 +33,16 @@ def score_photo(classifier: Classifier, path: Path) -> Floats:
 
 def score_labelled(classifier: Classifier, photos: Sequence[Photo]) -> tuple[Floats, Floats]:
     """Each photo's probabilities, and the index of its true class."""
-    truth = np.array(list(_targets(classifier, photos)))
+    truth = np.array(class_indices(classifier.card, classifier.name, photos))
     scores = [score_photo(classifier, photo.path) for photo in with_progress(photos, "Scoring", len(photos))]
     return np.array(scores), truth
 
 
-def _targets(classifier: Classifier, photos: Sequence[Photo]) -> Iterator[int]:
-    classes = classifier.card.classes
+def class_indices(card: Card, model: str, photos: Sequence[Photo]) -> list[int]:
     for photo in photos:
-        if photo.label not in classes:
-            raise UserError(
-                f'{photo.path}: is of class "{photo.label}", but {classifier.name} knows: {", ".join(classes)}'
-            )
-        yield classes.index(photo.label)
+        if photo.label not in card.classes:
+            raise UserError(f'{photo.path}: is of class "{photo.label}", but {model} knows: {", ".join(card.classes)}')
+    return [card.classes.index(photo.label) for photo in photos]
 
 
 def recall_by_class(scores: Floats, truth: Floats) -> dict[int, float]:

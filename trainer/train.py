@@ -13,6 +13,7 @@ from edge.arrays import Floats
 from edge.engine.card import Accuracy, Card
 from edge.engine.classifier import softmax
 from edge.errors import UserError
+from edge.sorting.ballot import MAX_VIEWS
 from trainer.augment import as_on_a_line
 from trainer.checkpoint import Position
 from trainer.dataset import Dataset, load_dataset
@@ -30,7 +31,6 @@ from trainer.stages import Stage, plan_stages
 from trainer.teacher import Teacher
 from trainer.timetable import seconds_for, steps_for
 
-CALIBRATION_VIEWS = 300
 TOP_UP_LR_SHARE = 0.5
 VIEWS_PER_EXPLANATION = 6  # what one Grad-CAM costs
 
@@ -62,7 +62,7 @@ class _Run:
         self._progress.introduce(self._dataset, job.plan, self._stages)
         self._teacher = Teacher(job.plan.recipe.teacher, self._card) if job.plan.recipe.teacher else None
         self._held_out = Evaluation()
-        self._line_views: list[tuple[Floats, int]] = []  # logits and true class
+        self._line_logits: list[Floats] = []  # views x classes, for each held-out photo
 
     def go(self) -> Card | None:
         network = self._new_network()
@@ -108,9 +108,8 @@ class _Run:
         self._held_out.add(network, self._card, stage.held_out, check_colour=True)
         # Confidence is set on animals as a line would show them, which is harder than their photos.
         rng = np.random.default_rng(self._plan.recipe.seed)
-        samples = stage.held_out * self._views_per_photo()
-        logits = logits_of(network, self._card, (as_on_a_line(sample.picture, rng) for sample in samples))
-        self._line_views += zip(logits, (sample.target for sample in samples), strict=True)
+        views = (as_on_a_line(sample.picture, rng) for sample in stage.held_out for _ in range(MAX_VIEWS))
+        self._line_logits += list(logits_of(network, self._card, views).reshape(len(stage.held_out), MAX_VIEWS, -1))
 
     def _finish(self, network: Network, positions: dict[str, Position]) -> Card:
         evaluations = {self._figure: self._held_out}
@@ -123,12 +122,8 @@ class _Run:
             for change, logits in evaluation.recoloured_logits.items():
                 measured[f"{name}, {change}"] = measure_accuracy(np.array(logits), evaluation.truth)
 
-        views = self._line_views + list(zip(self._held_out.logits, self._held_out.truth, strict=True))
-        logits_of_views, truth = (np.array(column) for column in zip(*views, strict=True))
-        temperature = fit_temperature(logits_of_views, truth, count_animals(self._held_out.samples))
         findings = {
-            "temperature": temperature,
-            "min_confidence": choose_min_confidence(softmax(logits_of_views / temperature), truth),
+            **self._calibrate(),
             "measured": measured,
             "training": self._plan.recipe.model_dump(exclude_none=True)
             | {"pretrained": self._plan.pretrained, "steps": sum(each.step for each in positions.values())},
@@ -138,8 +133,13 @@ class _Run:
         save_run(self._job.run, network, card, report)
         return card
 
-    def _views_per_photo(self) -> int:
-        return min(10, -(-CALIBRATION_VIEWS // sum(len(stage.held_out) for stage in self._stages)))
+    def _calibrate(self) -> dict[str, float]:
+        """For a photo station, which has one clean view, and for a line, which averages several poor ones."""
+        clean, line, truth = np.array(self._held_out.logits), np.array(self._line_logits), self._held_out.truth
+        both, animals = np.tile(truth, 2), count_animals(self._held_out.samples)
+        temperature = fit_temperature(np.r_[clean, line[:, 0]], both, animals)
+        decisions = np.r_[softmax(clean / temperature), softmax(line / temperature).mean(axis=1)]
+        return {"temperature": temperature, "min_confidence": choose_min_confidence(decisions, both)}
 
     def _seconds_per_view(self, network: Network) -> float:
         samples = self._dataset.splits["train"][:8]
@@ -150,7 +150,7 @@ class _Run:
 
     def _seconds(self, stage_number: int, view_s: float) -> float:
         stages = self._stages[stage_number:]
-        views = (3 + self._views_per_photo()) * sum(len(stage.held_out) for stage in stages)
+        views = (3 + MAX_VIEWS) * sum(len(stage.held_out) for stage in stages)
         views += len(self._dataset.splits["test"]) + 2 * EXHIBITS * VIEWS_PER_EXPLANATION * len(stages)
         return seconds_for(stages, self._job.deadline_s, views * view_s)
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from edge.command import Command, note
+from edge.command import Command, note, print_table
 from edge.errors import UserError
 
 EXAMPLES = """\b
@@ -59,7 +59,6 @@ def main(
         raise click.UsageError("Give DATA and --out RUN.")
     from trainer import sweep
     from trainer.catalogue import catalogue
-    from trainer.progress import print_table
     from trainer.recipe import make_plan
     from trainer.run_folder import CARD, REPORT, read_card
     from trainer.scoring import describe

@@ -12,6 +12,14 @@ MAX_INPUT_PX = 1024
 
 # "level": the animal's own rectangle, long side horizontal. "photo": upright, with its surroundings.
 CropStyle = Literal["level", "photo"]
+Precision = Literal["fp32", "fp16", "int8"]
+
+
+class Reference(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    png: str  # base64
+    logits: tuple[float, ...]
 
 
 class Accuracy(BaseModel):
@@ -40,6 +48,9 @@ class Card(BaseModel):
     std: tuple[float, float, float]
     temperature: float = Field(default=1, gt=0)  # divides the logits, so that confidence means what it says
     min_confidence: float = Field(default=0.5, ge=0, le=1)  # below this an item goes to recheck
+    precision: Precision = "fp32"
+    fp32_layers: tuple[str, ...] = ()  # their values would overflow FP16
+    references: tuple[Reference, ...] = ()  # every exported file has some
     measured: dict[str, Accuracy] = {}  # by split
     training: dict[str, str | int | float | bool] = {}  # the recipe, for people
 

@@ -19,6 +19,8 @@ class Runtime(Protocol):
     def infer(self, batch: Floats) -> tuple[Floats, Floats]:
         """Logits and features for exactly the card's batch size. The caller keeps the arrays."""
 
+    def close(self) -> None: ...
+
 
 @dataclass(frozen=True)
 class Classifier:
@@ -36,6 +38,9 @@ class Classifier:
 
     def probabilities(self, crops: Sequence[Picture]) -> Floats:
         return softmax(self.infer(crops)[0] / self.card.temperature)
+
+    def close(self) -> None:
+        self.runtime.close()
 
 
 def softmax(logits: Floats) -> Floats:

@@ -1,6 +1,7 @@
 """ONNX Runtime: runs on any CPU."""
 
 import os
+from typing import Any
 
 from edge.arrays import Floats
 
@@ -9,16 +10,25 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read once, as the library loads
 import onnxruntime
 
 
+def open_session(model: bytes, threads: int) -> Any:
+    """0 threads means one for each core."""
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.log_severity_level = 3  # errors only
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # idle between items
+    return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+
+
 class OnnxRuntime:
     name = "ONNX Runtime"
 
     def __init__(self, model: bytes, threads: int) -> None:
-        onnxruntime.disable_telemetry_events()
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = threads
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # idle between items
-        self._session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+        self._session = open_session(model, threads)
 
     def infer(self, batch: Floats) -> tuple[Floats, Floats]:
         logits, features = self._session.run(["logits", "features"], {"crops": batch})
         return logits, features
+
+    def close(self) -> None:
+        del self._session

@@ -21,9 +21,13 @@ class OpenVinoRuntime:
             "INFERENCE_NUM_THREADS": threads,
             "INFERENCE_PRECISION_HINT": "f32",  # else some CPUs drop to bf16, which export did not check
             "ENABLE_CPU_PINNING": False,  # the frame loop shares these cores
+            "SNIPPETS_MODE": "DISABLE",  # its fused attention gives wrong numbers for MobileViT-S
         }
         self._request = core.compile_model(core.read_model(model), "CPU", settings).create_infer_request()
 
     def infer(self, batch: Floats) -> tuple[Floats, Floats]:
         outputs = self._request.infer(batch, share_inputs=True)
         return outputs["logits"], outputs["features"]
+
+    def close(self) -> None:
+        del self._request

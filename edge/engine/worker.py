@@ -22,13 +22,8 @@ class InlineScorer:
         self._alarm = Alarm("model", "Export the model again and restart.")
 
     def submit(self, crops: Sequence[Crop]) -> None:
-        if crops:
-            self._score(crops)
-
-    def close(self) -> None:
-        pass
-
-    def _score(self, crops: Sequence[Crop]) -> None:
+        if not crops:
+            return
         answers = self._classifier.probabilities([crop.picture for crop in crops])
         sound = bool(np.isfinite(answers).all())
         self._inbox.post(*self._alarm.update(None if sound else "the model's scores are not numbers"))
@@ -59,14 +54,23 @@ class ThreadedScorer(InlineScorer):
 
     def _serve(self) -> None:
         try:
-            for crop, submitted_s in iter(self._waiting.get, None):
-                # Working through a backlog that is late already would make every later item late too.
-                if self._now_s() - submitted_s > self._budget_s / 2:
-                    self._shed(crop)
-                else:
-                    self._score([crop])
+            while (batch := self._next_batch()) is not None:
+                super().submit(batch)
         except Exception as error:  # raised again by the frame loop, which shuts the gates on its way out
             self._inbox.post(error)
+
+    def _next_batch(self) -> list[Crop] | None:
+        """As many waiting crops as the model takes at once. None once closed."""
+        batch: list[Crop] = []
+        for crop, submitted_s in iter(self._waiting.get, None):
+            # Working through a backlog that is late already would make every later item late too.
+            if self._now_s() - submitted_s > self._budget_s / 2:
+                self._shed(crop)
+            else:
+                batch.append(crop)
+            if len(batch) == self._classifier.card.batch_size or self._waiting.empty():
+                return batch
+        return None
 
     def _shed(self, crop: Crop) -> None:
         self._inbox.post(Scores(crop.view_id, None, self._now_s()))

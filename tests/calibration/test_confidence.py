@@ -18,7 +18,7 @@ def test_a_few_animals_with_no_mistake_do_not_make_a_model_certain():
     assert softmax(logits / temperature).max() == pytest.approx(0.9, abs=0.01)
 
 
-def test_the_limit_rises_just_past_mistakes_that_are_cheap_to_catch():
+def test_the_limit_rises_just_past_the_mistakes():
     confidence = np.array([0.795] * 3 + [0.75] * 5 + [0.85] * 50)
     truth = np.array([1] * 3 + [0] * 55)
     assert choose_min_confidence(np.c_[confidence, 1 - confidence], truth) == 0.8

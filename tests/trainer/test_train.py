@@ -159,7 +159,7 @@ def test_pickled_weights_are_refused_unopened(fine_tuned, tmp_path):
 
 
 def test_an_export_that_disagrees_with_pytorch_is_not_written(fine_tuned, tmp_path, monkeypatch):
-    monkeypatch.setattr("export.to_onnx.TorchRuntime.infer", lambda *_: (np.ones((1, 2)), np.ones((1, 1280))))
+    monkeypatch.setattr("export.tracing.TorchRuntime.infer", lambda *_: (np.ones((1, 2)), np.ones((1, 1280))))
     (tmp_path / "m.onnx").write_text("the model in use")
     assert "differs from PyTorch" in invoke(export, fine_tuned, "--out", tmp_path / "m.onnx").stderr
     assert [path.read_text() for path in tmp_path.iterdir()] == ["the model in use"]

@@ -7,11 +7,12 @@ import numpy as np
 from edge.engine.worker import MAX_WAITING, InlineScorer, ThreadedScorer
 from edge.inbox import Inbox
 from edge.messages import Crop
+from tests.parts import make_card, wait_until
 
 
 def test_a_stuck_model_sheds_crops_and_never_blocks_the_frames():
     release, inbox = threading.Event(), Inbox()
-    model = SimpleNamespace(probabilities=lambda crops: release.wait() * np.ones((1, 2)))
+    model = SimpleNamespace(probabilities=lambda crops: release.wait() * np.ones((1, 2)), card=make_card())
     with closing(ThreadedScorer(model, inbox, lambda: 0, budget_s=1)) as scorer:
         scorer.submit([Crop(number, None) for number in range(MAX_WAITING + 10)])
         shed = inbox.take()
@@ -25,3 +26,20 @@ def test_scores_that_are_not_numbers_raise_an_alarm_and_are_not_used():
     InlineScorer(model, inbox, lambda: 0).submit([Crop(1, None)])
     alarm, answer = inbox.take()
     assert (alarm.name, answer.probabilities) == ("model", None)
+
+
+def test_crops_that_wait_together_go_through_as_one_batch():
+    release, sizes, inbox = threading.Event(), [], Inbox()
+
+    def probabilities(crops):
+        sizes.append(len(crops))
+        return release.wait() * np.ones((len(crops), 2))
+
+    model = SimpleNamespace(probabilities=probabilities, card=make_card(batch_size=4))
+    with closing(ThreadedScorer(model, inbox, lambda: 0, budget_s=1)) as scorer:
+        scorer.submit([Crop(0, None)])
+        wait_until(lambda: sizes)
+        scorer.submit([Crop(number, None) for number in range(1, 7)])
+        release.set()
+        wait_until(lambda: sum(sizes) == 7)
+    assert sizes == [1, 4, 2]
