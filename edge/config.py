@@ -15,7 +15,7 @@ LINK_DELAY_S = 0.03  # the least notice that a controller is given of any moveme
 
 
 def _printable(text: str) -> str:
-    if not text.isprintable():
+    if any(unicodedata.category(character) == "Cc" for character in text):
         raise ValueError("must hold no control characters")
     return unicodedata.normalize("NFC", text)
 

@@ -58,7 +58,7 @@ def check_classes(line: Config, path: Path | None, model: str, classes: tuple[st
 
 
 def _explain(problem: ErrorDetails, document: dict[str, Any]) -> str:
-    message = problem["msg"].removeprefix("Value error, ").removeprefix("Input ")
+    message = problem["msg"].removeprefix("Value error, ").removeprefix("Input ").removeprefix("String ")
     if not problem["loc"]:
         return message
     table, rest = str(problem["loc"][0]), problem["loc"][1:]

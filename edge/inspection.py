@@ -28,6 +28,7 @@ class Inspection:
         self._outlines: list[Outline] = []
         self._area_mm2 = 0.0
         self._measured_at_mm = 0.0
+        self._overhang_mm = (0.0, 0.0)  # legs and fins too thin for the finder, in front and behind
 
     def look(self, frame: Frame, watcher: Watcher) -> Picture | None:
         """Measure the item if that is due, and return a crop if the ballot wants one."""
@@ -47,6 +48,11 @@ class Inspection:
         if wants_size:
             self._outlines.append(outline)
             self._measured_at_mm = track.seen_at_mm
+            along_mm = outline.hull_mm[:, 0].tolist()
+            self._overhang_mm = (
+                max(0, max(along_mm) - track.blob.front_mm),
+                max(0, track.blob.back_mm - min(along_mm)),
+            )
         if not wants_view:
             return None
         self.ballot.ask(frame.time_s)
@@ -67,8 +73,8 @@ class Inspection:
         counts = track.riding and (self.in_view or track.cross_s is not None)
         return Item(
             id=track.id,
-            nose_mm=track.nose_mm,
-            tail_mm=track.tail_mm,
+            nose_mm=track.nose_mm - self._overhang_mm[0],
+            tail_mm=track.tail_mm + self._overhang_mm[1],
             y_mm=track.y_mm,
             length_mm=length_mm,
             width_mm=width_mm,

@@ -10,7 +10,6 @@ from edge.inspection import Inspection
 from edge.messages import Crop, End, Frame, Observation, PulseReport, Scores, Step, Tick
 from edge.sorting.ballot import Ballot
 from edge.sorting.sorter import Sorter
-from edge.vision.speed_check import SpeedCheck
 from edge.vision.travel import BeltState
 from edge.vision.view import View
 from edge.vision.watcher import Watcher
@@ -26,7 +25,6 @@ class Line:
         self.inspections: dict[int, Inspection] = {}
         self._config, self._card = config, card
         self._watcher = Watcher(config, self.view)
-        self._speed_check = SpeedCheck(self.view.length_mm)
         self._ballots: dict[int, Ballot] = {}  # by the view that each waits for
         self._view_ids = itertools.count(1)
         self._seen_s = 0.0
@@ -78,7 +76,6 @@ class Line:
             self.sorter.forget(track.id)
         for track in departures.passed:
             self.inspections[track.id].in_view = False
-            self._speed_check.add(track)
 
         crops = []
         for track in self._watcher.tracks:
@@ -117,4 +114,4 @@ class Line:
             known = time_s - self.belt.time_s <= self._watcher.travel.lasts_s
         if not (known and self.belt.trusted):
             return "the belt's movement cannot be seen, so nothing is diverted"
-        return self._speed_check.complaint()
+        return self._watcher.speed_check.complaint()

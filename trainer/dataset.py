@@ -1,5 +1,6 @@
 """A data folder, read and checked before any time is spent on training."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -25,9 +26,12 @@ class Dataset:
         """A table with a heading and a row for each class."""
         names = [name for name in SPLITS if self.splits[name]]
         rows = [["class", *(f"{name} photos (animals)" for name in names)]]
+        groups = defaultdict(list)
+        for name in names:
+            for sample in self.splits[name]:
+                groups[name, sample.photo.label].append(sample)
         for label in self.card.classes:
-            groups = [[s for s in self.splits[name] if s.photo.label == label] for name in names]
-            rows.append([label, *(f"{len(group)} ({count_animals(group)})" for group in groups)])
+            rows.append([label, *(f"{len(groups[n, label])} ({count_animals(groups[n, label])})" for n in names)])
         return rows
 
 

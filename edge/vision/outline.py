@@ -45,13 +45,13 @@ def trace(picture: Picture, blob: Blob, view: View, background: Background) -> O
     inside = cv2.fillConvexPoly(np.zeros((height, width), np.uint8), hull_px, [255])
     near: Mask = cv2.polylines(inside.copy(), [hull_px], True, [255], max(1, round(2 * reach_mm / mm_per_px)))
     substance = background.limits.substance(contrast)
-    solid = as_mask(substance > np.maximum(1, EDGE_LEVEL * cv2.dilate(substance, EDGE_REACH))) & near
-    shaded = (as_mask(substance > 1) | background.limits.dimmed(contrast)) & near
+    solid: Mask = as_mask(substance > np.maximum(1, EDGE_LEVEL * cv2.dilate(substance, EDGE_REACH))) & near
+    shaded: Mask = (as_mask(substance > 1) | background.limits.dimmed(contrast)) & near
     if cv2.countNonZero(solid) < GREY_ITEM_SHARE * cv2.countNonZero(shaded):
         body = shaded  # it looks just like its shadow
     else:
         rim_px = 2 * round(SHADOW_SHARE * span_mm / mm_per_px / 2) + 1
-        body = solid | cv2.erode(shaded, np.ones((rim_px, rim_px), np.uint8), borderValue=[0])
+        body = cv2.bitwise_or(solid, cv2.erode(shaded, np.ones((rim_px, rim_px), np.uint8), borderValue=[0]))
 
     count, labels = cv2.connectedComponents(cv2.morphologyEx(body, cv2.MORPH_OPEN, SPECK))
     belongs = np.bincount(labels[inside > 0], minlength=count) > np.bincount(labels.ravel()) / 2

@@ -6,6 +6,7 @@ from edge.vision.background import Background
 from edge.vision.finder import Finder
 from edge.vision.outline import Outline, trace
 from edge.vision.picture_travel import PictureTravel
+from edge.vision.speed_check import SpeedCheck
 from edge.vision.tracker import Departures, Track, Tracker
 from edge.vision.travel import BeltState, StatedTravel, Travel
 from edge.vision.view import View
@@ -16,6 +17,7 @@ class Watcher:
         speed_mm_s = config.belt.speed_mm_s
         self.travel: Travel = StatedTravel(speed_mm_s) if speed_mm_s else PictureTravel(view.sketch_mm_per_px)
         self.belt = BeltState(0, 0, 0)  # at the latest frame
+        self.speed_check = SpeedCheck(view.length_mm)
         self._view = view
         self._finder = Finder(view, config.belt.min_length_mm)
         self._tracker = Tracker(view)
@@ -32,9 +34,15 @@ class Watcher:
         contrast = background.compare(sketch)
         before, self.belt = self.belt, self.travel.at_frame(frame.time_s, contrast.brightness)
         covered = self._finder.cover(contrast, background.limits)
-        background.learn(covered, min(self.belt.travel_mm - before.travel_mm, self._view.length_mm / 4))
+        # Items on a stalled belt must not be learnt as part of the scene, nor those after a gap in the frames.
+        moved_mm = 0 if self.speed_check.stalled else self.belt.travel_mm - before.travel_mm
+        background.learn(covered, min(moved_mm, self._view.length_mm / 4))
         blobs = self._finder.find(covered)
-        return None if blobs is None else self._tracker.update(blobs, self.belt)
+        if blobs is None:
+            return None
+        departures = self._tracker.update(blobs, self.belt)
+        self.speed_check.update(self.tracks, departures.passed)
+        return departures
 
     def outline(self, frame: Frame, track: Track) -> Outline:
         assert self._background is not None  # a track has come from a frame

@@ -151,6 +151,17 @@ def test_a_wrong_stated_speed_raises_an_alarm_and_diverts_nothing():
     assert "116%" in events["alarm"][0].message
 
 
+def test_a_stop_that_a_stated_speed_hides_diverts_nothing_until_the_belt_runs_again():
+    def travel(time_s):
+        return np.interp(time_s, [0, 1.7, 4.7, 20], [0, 850, 850, 8500])
+
+    events = watch([Fish(500), Fish(900), Fish(1500), Fish(2200)], seconds=9, travel=travel)
+    assert [item.gate or item.reason for item in events["item"]] == ["fault", "fault", "fault", "a"]
+    assert [alarm.raised for alarm in events["alarm"]] == [True, False]
+    (gate,) = events["gate"]
+    assert travel(gate.open_s + 0.04) < 2800 - 80 < 2800 + 80 < travel(gate.close_s)
+
+
 def test_a_camera_that_goes_quiet_raises_an_alarm_until_it_returns():
     alarms = watch([], seconds=4, shown=lambda t: not 0.5 < t < 3)["alarm"]
     assert [(alarm.name, alarm.raised) for alarm in alarms] == [("camera", True), ("camera", False)]
