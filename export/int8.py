@@ -15,13 +15,13 @@ from edge.engine.card import Card
 from edge.engine.classifier import Classifier, softmax
 from edge.engine.load import start_runtime
 from edge.errors import UserError
-from export.comparison import compare_scores
+from export.comparison import MOST_CHANGED_PERCENT, compare_scores
 from export.photos import Crops, ExportPhotos
 from export.qdq import quantisable_layers, with_qdq
 
-# The steering photos may be ones that the model learnt, and is too sure of to change its answer
-# on. So the lead of its first choice over its second must also hold, within this many logits.
-MOST_LEAD_NOISE = 0.3
+MOST_LEAD_NOISE = 0.3  # in logits
+UPSETS_PER_ERROR_PER_LOGIT = 0.58  # 1 / (sqrt(2 pi) ln 2), for a calibrated model and normal noise
+SAMPLING_ROOM = 2  # a count of changed answers is partly luck
 RANKING_PHOTOS = 8
 LEAST_INT8_SHARE = 0.2  # of the layers: any less is not worth calling INT8
 
@@ -53,25 +53,36 @@ def quantise(model: onnx.ModelProto, card: Card, photos: ExportPhotos, method: s
     return Quantised(with_qdq(model, ranges, layers.keys() - set(spared)), len(layers), spared)
 
 
+def most_lead_noise(card: Card) -> float:
+    """How far INT8 may move the lead of the first class over the second.
+
+    The steering photos may be ones that the model learnt, and is too sure of to change its answer
+    on. On new animals, the more mistakes it makes, the more near ties there are for noise to upset.
+    """
+    held_out = card.measured.get("val") or card.measured.get("cross-validation")
+    upsets_per_logit = UPSETS_PER_ERROR_PER_LOGIT * (1 - held_out.accuracy) if held_out else 0
+    return min(MOST_LEAD_NOISE, MOST_CHANGED_PERCENT / 100 / SAMPLING_ROOM / (upsets_per_logit + 1e-9))
+
+
 class _Trial:
     def __init__(self, model: onnx.ModelProto, card: Card, ranges: dict[str, float], photos: Crops) -> None:
         self._model, self._card, self._ranges, self._photos = model, card, ranges, photos
-        self._expected = self._logits((), photos.pictures, "onnxruntime")
+        self._expected = self._logits((), photos.pictures)
 
     def complaint(self, layers: Collection[str]) -> str | None:
         logits = self._logits(set(layers), self._photos.pictures)
-        first_two = np.argsort(-self._expected, axis=1)[:, :2]
+        first_two = np.argsort(self._expected, axis=1)[:, -2:]
         noise = np.sqrt(np.mean(np.diff(np.take_along_axis(logits - self._expected, first_two, axis=1)) ** 2))
+        steady = noise <= most_lead_noise(self._card)
         comparison = compare_scores(softmax(self._expected), softmax(logits), self._photos.truth, self._card)
-        return comparison.complaint or (None if noise <= MOST_LEAD_NOISE else "leaves its confidence unsteady")
+        return comparison.complaint or (None if steady else "leaves its confidence unsteady")
 
     def harm(self, layer: str) -> float:
-        """What INT8 in this layer alone does to the answers."""
-        # ONNX Runtime, because here starting up is most of the work.
-        logits = self._logits({layer}, self._photos.pictures[:RANKING_PHOTOS], "onnxruntime")
+        """What INT8 in this layer alone does to the answers, which can depend on the runtime."""
+        logits = self._logits({layer}, self._photos.pictures[:RANKING_PHOTOS])
         return float(np.mean((logits - self._expected[:RANKING_PHOTOS]) ** 2))
 
-    def _logits(self, layers: Collection[str], crops: Sequence[Picture], *runtime: str) -> Floats:
+    def _logits(self, layers: Collection[str], crops: Sequence[Picture]) -> Floats:
         content = with_qdq(self._model, self._ranges, layers).SerializeToString()
-        classifier = Classifier("trial", self._card, start_runtime(content, os.cpu_count() or 1, *runtime))
+        classifier = Classifier("trial", self._card, start_runtime(content, os.cpu_count() or 1))
         return classifier.infer(crops)[0] / self._card.temperature

@@ -39,7 +39,9 @@ class DeformableVit(Body):
         self.projections = nn.ModuleList(nn.Sequential(each, nn.GroupNorm(32, WIDTH)) for each in convolutions)
         self.level_codes = nn.Parameter(torch.randn(len(convolutions), WIDTH)) if options.position == "on" else None
         self.layers = nn.ModuleList(EncoderLayer(len(convolutions)) for _ in range(options.layers))
-        self.mlp = nn.Sequential(nn.Linear(WIDTH, 2 * WIDTH), nn.GELU())  # the classifier is its second layer
+        # Pooled tokens are nearly the same for every picture, and the norm brings out what differs.
+        # The classifier is the MLP's second layer.
+        self.mlp = nn.Sequential(nn.BatchNorm1d(WIDTH), nn.Linear(WIDTH, 2 * WIDTH), nn.GELU())
 
     def forward(self, crops: Tensor) -> Any:
         *finer, c5 = self.trunk(crops)
@@ -78,7 +80,7 @@ class DeformableAttention(nn.Module):
         self.offsets = nn.Linear(WIDTH, HEADS * levels * POINTS * 2)
         self.weights = nn.Linear(WIDTH, HEADS * levels * POINTS)
         self.value = nn.Linear(WIDTH, WIDTH)
-        self.output = nn.Linear(WIDTH, WIDTH)
+        self.output = nn.Conv1d(WIDTH, WIDTH, 1)  # a linear layer that, like `gather`, has the queries last
         # At first each head looks its own way, and its points one step further out each.
         angles = torch.arange(HEADS) * 2 * math.pi / HEADS
         rays = torch.stack((angles.cos(), angles.sin()), dim=-1).reshape(HEADS, 1, 1, 2)
@@ -96,7 +98,7 @@ class DeformableAttention(nn.Module):
         offsets = by_head(self.offsets(queries)).reshape(batch * HEADS, count, -1, 2)
         weights = by_head(self.weights(queries)).softmax(dim=-1)
         gathered = gather(by_head(self.value(tokens)), shapes, references, offsets, weights)
-        return self.output(gathered.reshape(batch, WIDTH, count).transpose(1, 2))
+        return self.output(gathered.reshape(batch, WIDTH, count)).transpose(1, 2)
 
 
 def gather(values: Tensor, shapes: Sequence[Shape], references: Tensor, offsets: Tensor, weights: Tensor) -> Tensor:
@@ -106,14 +108,15 @@ def gather(values: Tensor, shapes: Sequence[Shape], references: Tensor, offsets:
     own pixels) and `weights` (batch x queries x points) list their points level by level.
     """
     levels = values.transpose(1, 2).split([height * width for height, width in shapes], dim=2)
+    offsets, weights = offsets.transpose(1, 2).contiguous(), weights.transpose(1, 2).float().contiguous()
     sums = []
     for (height, width), level, level_offsets, level_weights in zip(
-        shapes, levels, offsets.chunk(len(shapes), dim=2), weights.chunk(len(shapes), dim=2), strict=True
+        shapes, levels, offsets.chunk(len(shapes), dim=1), weights.chunk(len(shapes), dim=1), strict=True
     ):
-        places = references[:, None] + level_offsets / references.new_tensor((width, height))
-        grid = level.reshape(level.shape[0], -1, height, width)
+        places = references + level_offsets / references.new_tensor((width, height))
+        grid = level.reshape(level.shape[0], -1, height, width).contiguous()
         samples = functional.grid_sample(grid, 2 * places - 1, align_corners=False)
-        sums.append((samples * level_weights[:, None]).sum(dim=-1))
+        sums.append((samples * level_weights[:, None]).sum(dim=2))
     return torch.stack(sums).sum(dim=0)
 
 

@@ -2,7 +2,6 @@
 
 from typing import Literal
 
-import torch
 from pydantic import Field
 from torch import Tensor, nn
 
@@ -35,11 +34,16 @@ class Mgcnn(Body):
 
 
 def cut_quarters(pictures: Tensor) -> Tensor:
-    return torch.cat([quarter for half in pictures.chunk(2, dim=2) for quarter in half.chunk(2, dim=3)])
+    # Not split and concat: OpenVINO is slow at those, and gets INT8 wrong after them.
+    batch, channels, height, width = (int(side) for side in pictures.shape)
+    grid = pictures.reshape(batch, channels, 2, height // 2, 2, width // 2)
+    return grid.permute(2, 4, 0, 1, 3, 5).reshape(4 * batch, channels, height // 2, width // 2)
 
 
 def join_quarters(quarters: Tensor) -> Tensor:
-    return torch.cat([torch.cat(half.chunk(2), dim=3) for half in quarters.chunk(2)], dim=2)
+    count, channels, height, width = (int(side) for side in quarters.shape)
+    grid = quarters.reshape(2, 2, count // 4, channels, height, width)
+    return grid.permute(2, 3, 0, 4, 1, 5).reshape(count // 4, channels, 2 * height, 2 * width)
 
 
 class Fusion(nn.Module):

@@ -59,7 +59,7 @@ MODELS = {
         "animals at any scale",
         DeformableVit,
         DeformableVitOptions,
-        recipe={"freeze": 0.07},
+        recipe={"freeze": 0.07, "new_layer_gain": 1, "batch_size": 16},
         paper={"optimizer": "adam", "lr": 1e-5, "batch_size": 12, "epochs": 200}
         | {"schedule": "step", "augment": "flips-crop"},
     ),
