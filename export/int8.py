@@ -20,6 +20,7 @@ from export.photos import Crops, ExportPhotos
 from export.qdq import quantisable_layers, with_qdq
 
 MOST_LEAD_NOISE = 0.3  # in logits
+MOST_LEAD_NOISE_OF_TWO = 0.5  # with two classes, no third can overtake unmeasured
 UPSETS_PER_ERROR_PER_LOGIT = 0.58  # 1 / (sqrt(2 pi) ln 2), for a calibrated model and normal noise
 SAMPLING_ROOM = 2  # a count of changed answers is partly luck
 RANKING_PHOTOS = 8
@@ -39,11 +40,11 @@ def quantise(model: onnx.ModelProto, card: Card, photos: ExportPhotos, method: s
     ranges = measure_ranges(model, card, sorted(set(layers.values())), photos.calibration.pictures, method)
     trial = _Trial(model, card, ranges, photos.steering)
     spared: list[str] = []
-    if trial.complaint(layers):
+    if not trial.holds(layers):
         ranked = sorted(with_progress(layers, "Finding sensitive layers", len(layers)), key=trial.harm, reverse=True)
         most = int((1 - LEAST_INT8_SHARE) * len(ranked))
         note("Finding how many layers to spare")
-        count = bisect.bisect_left(range(most), True, 1, key=lambda count: not trial.complaint(ranked[count:]))
+        count = bisect.bisect_left(range(most), True, 1, key=lambda count: trial.holds(ranked[count:]))
         if complaint := trial.complaint(ranked[count:]):
             raise UserError(
                 f"even with {count} of its {len(ranked)} layers spared, INT8 {complaint}, so nothing was written; "
@@ -61,7 +62,8 @@ def most_lead_noise(card: Card) -> float:
     """
     held_out = card.measured.get("val") or card.measured.get("cross-validation")
     upsets_per_logit = UPSETS_PER_ERROR_PER_LOGIT * (1 - held_out.accuracy) if held_out else 0
-    return min(MOST_LEAD_NOISE, MOST_CHANGED_PERCENT / 100 / SAMPLING_ROOM / (upsets_per_logit + 1e-9))
+    ceiling = MOST_LEAD_NOISE_OF_TWO if len(card.classes) == 2 else MOST_LEAD_NOISE
+    return min(ceiling, MOST_CHANGED_PERCENT / 100 / SAMPLING_ROOM / (upsets_per_logit + 1e-9))
 
 
 class _Trial:
@@ -69,18 +71,23 @@ class _Trial:
         self._model, self._card, self._ranges, self._photos = model, card, ranges, photos
         self._expected = self._logits((), photos.pictures)
 
-    def complaint(self, layers: Collection[str]) -> str | None:
+    def holds(self, layers: Collection[str]) -> bool:
+        """Within the limits, and steady enough to stay so on other photos."""
         logits = self._logits(set(layers), self._photos.pictures)
         first_two = np.argsort(self._expected, axis=1)[:, -2:]
         noise = np.sqrt(np.mean(np.diff(np.take_along_axis(logits - self._expected, first_two, axis=1)) ** 2))
-        steady = noise <= most_lead_noise(self._card)
-        comparison = compare_scores(softmax(self._expected), softmax(logits), self._photos.truth, self._card)
-        return comparison.complaint or (None if steady else "leaves its confidence unsteady")
+        return noise <= most_lead_noise(self._card) and not self._judge(logits)
+
+    def complaint(self, layers: Collection[str]) -> str | None:
+        return self._judge(self._logits(set(layers), self._photos.pictures))
 
     def harm(self, layer: str) -> float:
         """What INT8 in this layer alone does to the answers, which can depend on the runtime."""
         logits = self._logits({layer}, self._photos.pictures[:RANKING_PHOTOS])
         return float(np.mean((logits - self._expected[:RANKING_PHOTOS]) ** 2))
+
+    def _judge(self, logits: Floats) -> str | None:
+        return compare_scores(softmax(self._expected), softmax(logits), self._photos.truth, self._card).complaint
 
     def _logits(self, layers: Collection[str], crops: Sequence[Picture]) -> Floats:
         content = with_qdq(self._model, self._ranges, layers).SerializeToString()

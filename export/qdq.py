@@ -6,6 +6,7 @@ variants of a graph from one set of ranges, each in milliseconds.
 """
 
 import copy
+import math
 from collections.abc import Collection, Mapping
 
 import numpy as np
@@ -44,9 +45,7 @@ def with_qdq(model: onnx.ModelProto, ranges: Mapping[str, float], layers: Collec
             axis = _channel_axis(node, weights.ndim)
             others = tuple(index for index in range(weights.ndim) if index != axis)
             scales = np.expand_dims(_add_scale(graph, name, np.abs(weights).max(axis=others)), others)
-            graph.initializer.append(
-                numpy_helper.from_array(np.round(weights / scales).astype(np.int8), f"{name}/int8")
-            )
+            graph.initializer.append(numpy_helper.from_array(_rounded(weights / scales), f"{name}/int8"))
             node.input[1] = _add_dequantise(graph, name, axis)
         graph.node.append(node)
     return _without_unused_weights(result)
@@ -85,6 +84,17 @@ def _without_unused_weights(model: onnx.ModelProto) -> onnx.ModelProto:
 def _channel_axis(node: onnx.NodeProto, dimensions: int) -> int:
     transposed = any(attribute.name == "transB" and attribute.i for attribute in node.attribute)
     return 0 if node.op_type == "Conv" or transposed else dimensions - 1
+
+
+def _rounded(steps: Floats) -> Floats:
+    """In a kernel, each weight takes up the rounding error of the one before.
+
+    Neighbouring pixels are alike, so the errors then cancel in the output where they would add up.
+    """
+    if math.prod(steps.shape[2:]) == 1:
+        return np.round(steps).astype(np.int8)
+    totals = np.round(np.cumsum(steps.reshape(len(steps), -1), axis=1, dtype=np.float64))
+    return np.diff(totals, prepend=0).clip(-127, 127).reshape(steps.shape).astype(np.int8)
 
 
 def _add_scale(graph: onnx.GraphProto, name: str, peak: Floats) -> Floats:

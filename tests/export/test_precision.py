@@ -104,7 +104,7 @@ def test_int8_with_no_photos_is_refused(tmp_path):
 
 
 def test_int8_that_no_sparing_can_save_writes_nothing(drawings, tmp_path, monkeypatch):
-    monkeypatch.setattr(int8, "MOST_LEAD_NOISE", 0)
+    monkeypatch.setattr("export.comparison.MOST_CHANGED_PERCENT", -1)
     result = invoke(export, MODEL, "--out", tmp_path / "m.onnx", "--precision", "int8", "--data", drawings)
     assert result.exit_code == 2 and "nothing was written" in result.stderr and not list(tmp_path.iterdir())
 
