@@ -1,6 +1,6 @@
 PYTHON ?= python3
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
-APT_PACKAGES := chromium ffmpeg gcc mosquitto
+APT_PACKAGES := chromium ffmpeg gcc libc6-dev mosquitto
 TORCH := torch==2.14.1 torchvision==0.29.1
 
 .PHONY: demo test lint setup system-packages demo-model

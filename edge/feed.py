@@ -123,12 +123,17 @@ class StationFeed:
         self._ticks += 1
 
     def _read(self, path: Path) -> Snapshot | None:
-        name, time_s = str(path.relative_to(self._folder.folder)), self.now_s()
+        name, time_s = _as_text(path.relative_to(self._folder.folder)), self.now_s()
         try:
             snapshot = Snapshot(name, read_photo(path, self._side_px), time_s)
         except UserError as error:
             if self._folder.may_yet_complete(path):
                 return None
-            snapshot = Snapshot(name, None, time_s, str(error))
+            snapshot = Snapshot(name, None, time_s, _as_text(error))
         self._folder.take(path)
         return snapshot
+
+
+def _as_text(value: object) -> str:
+    """A file name need not be valid Unicode, and an event must."""
+    return str(value).encode(errors="replace").decode()

@@ -19,14 +19,14 @@ def test_each_photo_is_one_item_and_gates_open_one_at_a_time(plant, drawings):
 
 def test_an_unreadable_photo_goes_to_recheck_and_the_rest_go_on(plant, drawings):
     (plant / "in").mkdir()
-    (plant / "in/1.jpg").write_text("no picture")
+    (plant / "in/1\udce9.jpg").write_text("no picture")
     shutil.copy(drawings / "male/0.png", plant / "in/2.png")
     succeed(main, *RUN, "--source", "in")
     assert [item["gate"] or item["reason"] for item in read_events("events.jsonl", "item")] == [
         "fault",
         "male",
     ]
-    assert "1.jpg" in read_events("events.jsonl", "alarm")[0]["message"]
+    assert "1?.jpg" in read_events("events.jsonl", "alarm")[0]["message"]
 
 
 def test_photos_that_arrive_later_are_sorted_once_each_is_complete(plant, drawings, controller):

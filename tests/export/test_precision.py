@@ -20,6 +20,7 @@ from export.cli import main as export
 from export.comparison import compare_scores
 from export.fp16 import overflowing_layers, to_fp16
 from export.photos import Crops, ExportPhotos, load_photos
+from export.qdq import _rounded
 from tests.parts import invoke, make_card, refusal, succeed
 
 CARD = make_card(width_px=4, height_px=4)
@@ -58,6 +59,11 @@ def test_the_layer_that_int8_spoils_is_found_and_spared():
     model = chain(np.eye(48, 4), loud, np.diag([0.0, 1, 1, 1]), np.array([[0, 0], [1, -1], [1, -1], [1, -1]]))
     crops = Crops(CROPS, np.zeros(len(CROPS), int))
     assert int8.quantise(model, CARD, ExportPhotos(crops, crops, crops), "min-max").spared == ["layer 2"]
+
+
+def test_rounding_errors_within_a_kernel_cancel():
+    steps = np.full((1, 2, 3, 3), 0.4)
+    assert (_rounded(steps).sum(), _rounded(steps.reshape(1, 18)).sum()) == (7, 0)
 
 
 def test_clipping_methods_ignore_a_rare_outlier_and_min_max_does_not():

@@ -115,6 +115,13 @@ def test_a_teacher_changes_what_the_student_learns(fine_tuned, drawings, tmp_pat
     assert not same_weights(tmp_path / "alone", tmp_path / "taught")
 
 
+@pytest.mark.parametrize(("model", "optimizer"), [("mgcnn", "adam"), ("mobilevit_xxs", "adamw")])
+def test_a_published_recipe_trains(drawings, tmp_path, model, optimizer):
+    options = ("--model", model, "--recipe", "paper", "--from-scratch", "--size", 64, "--epochs", 1)
+    succeed(train, drawings, "--out", tmp_path, *options)
+    assert card_of(tmp_path)["training"]["optimizer"] == optimizer
+
+
 def test_a_sweep_trains_each_combination_and_tabulates_them(drawings, tmp_path):
     options = ("--sweep", "loss=focal,weighted", "--sweep", "optimizer=sgd")
     output = succeed(train, drawings, "--out", tmp_path, *TINY, "--epochs", 1, *options).stdout
