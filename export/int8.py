@@ -41,7 +41,8 @@ def quantise(model: onnx.ModelProto, card: Card, photos: ExportPhotos, method: s
     trial = _Trial(model, card, ranges, photos.steering)
     spared: list[str] = []
     if not trial.holds(layers):
-        ranked = sorted(with_progress(layers, "Finding sensitive layers", len(layers)), key=trial.harm, reverse=True)
+        harms = {layer: trial.harm(layer) for layer in with_progress(layers, "Finding sensitive layers", len(layers))}
+        ranked = sorted(harms, key=harms.__getitem__, reverse=True)
         most = int((1 - LEAST_INT8_SHARE) * len(ranked))
         note("Finding how many layers to spare")
         count = bisect.bisect_left(range(most), True, 1, key=lambda count: trial.holds(ranked[count:]))

@@ -10,11 +10,10 @@ import numpy as np
 from edge.arrays import Floats, Picture
 from edge.command import note, with_progress
 from edge.engine.card import Card
-from edge.engine.preprocess import crop_photo, letterbox
+from edge.engine.preprocess import letterbox
 from edge.errors import UserError
 from edge.photos.folders import Photo, list_splits
-from edge.photos.reading import read_photo
-from trainer.scoring import class_indices
+from trainer.scoring import class_indices, read_crop
 
 MOST_CALIBRATING, MOST_STEERING, MOST_CHECKING = 96, 160, 2000
 
@@ -40,19 +39,25 @@ def load_photos(data: Path, card: Card, model: str) -> ExportPhotos:
         share = min(len(checking) // 3, MOST_STEERING)
         making, checking = [checking[:share]], checking[share:]
     groups = (making[0][:MOST_CALIBRATING], making[-1][:MOST_STEERING], checking[:MOST_CHECKING])
-    photos = ExportPhotos(*(_read(group, card, model) for group in groups))
+    # The first two groups often overlap.
+    read = _read(list(dict.fromkeys(photo for group in groups for photo in group)), card, model)
+    photos = ExportPhotos(*(_crops([read[photo] for photo in group if photo in read]) for group in groups))
     if not (photos.calibration.pictures and photos.steering.pictures and photos.checking.pictures):
         raise UserError(f"{data}: has too few photos that can be read; give a few hundred if you have them")
     return photos
 
 
-def _read(photos: Sequence[Photo], card: Card, model: str) -> Crops:
-    pictures, truth = [], []
+def _read(photos: Sequence[Photo], card: Card, model: str) -> dict[Photo, tuple[Picture, int]]:
+    """The picture and true class of each photo that can be read."""
+    read = {}
     targets = class_indices(card, model, photos)
     for photo, target in with_progress(zip(photos, targets, strict=True), "Reading photos", len(photos)):
         try:
-            pictures.append(letterbox(crop_photo(read_photo(photo.path, card.photo_side_px), card.crop), card))
-            truth.append(target)
+            read[photo] = letterbox(read_crop(photo.path, card), card), target
         except UserError as error:
             note(f"Left out {error}")
-    return Crops(pictures, np.array(truth))
+    return read
+
+
+def _crops(pairs: Sequence[tuple[Picture, int]]) -> Crops:
+    return Crops([picture for picture, _ in pairs], np.array([target for _, target in pairs]))

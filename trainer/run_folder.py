@@ -38,7 +38,7 @@ def claim_run(run: Path, fingerprint: str) -> None:
 
 def save_run(run: Path, network: Network, card: Card, report: str) -> None:
     write_atomically(run / WEIGHTS, save({name: t.contiguous() for name, t in network.state_dict().items()}))
-    write_atomically(run / REPORT, report.encode())
+    write_atomically(run / REPORT, report.encode(errors="replace"))  # it quotes file names, in any encoding
     # The card goes last: a folder that has one is complete.
     write_atomically(run / CARD, card.model_dump_json(indent=2).encode() + b"\n")
     shutil.rmtree(run / CHECKPOINTS)

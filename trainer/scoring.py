@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from edge.arrays import Floats
+from edge.arrays import Floats, Picture
 from edge.command import with_progress
 from edge.engine.card import Accuracy, Card
 from edge.engine.classifier import Classifier
@@ -25,10 +25,12 @@ def load_model(path: Path) -> Classifier:
     return load_engine(path, threads=os.cpu_count() or 1)
 
 
+def read_crop(path: Path, card: Card) -> Picture:
+    return crop_photo(read_photo(path, card.photo_side_px), card.crop)
+
+
 def score_photo(classifier: Classifier, path: Path) -> Floats:
-    card = classifier.card
-    photo = read_photo(path, card.photo_side_px)
-    return np.asarray(classifier.probabilities([crop_photo(photo, card.crop)])[0])
+    return np.asarray(classifier.probabilities([read_crop(path, classifier.card)])[0])
 
 
 def score_labelled(classifier: Classifier, photos: Sequence[Photo]) -> tuple[Floats, Floats]:

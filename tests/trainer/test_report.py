@@ -11,6 +11,7 @@ HOSTILE = "<img src=x onerror=alert(1)> $\\bad{$ 蟹"
 def test_the_report_stands_alone_in_a_browser_and_names_stay_text(drawings, tmp_path):
     shutil.copytree(drawings / "male", tmp_path / "data/male")
     shutil.copytree(drawings / "female", tmp_path / "data" / HOSTILE)
+    (tmp_path / "data/male/caf\udce9.jpg").write_text("no picture, and a name that is not UTF-8")
     options = ("--model", "test_resnet", "--from-scratch", "--size", 64, "--epochs", 2)
     succeed(train, tmp_path / "data", "--out", tmp_path / "run", *options)
 
@@ -26,6 +27,7 @@ def test_the_report_stands_alone_in_a_browser_and_names_stay_text(drawings, tmp_
     assert len(widths) > 7 and all(widths)
     for words in (
         HOSTILE,
+        "caf?.jpg",
         "Top-1",
         "AUC",
         "precision",

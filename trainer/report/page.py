@@ -62,7 +62,7 @@ def _section(evaluation: Evaluation, card: Card, trained: Counter[int]) -> dict[
         return {
             "picture": _jpeg(letterbox(crop_photo(sample.picture, card.crop), card)),
             "evidence": _jpeg(evaluation.explanations[index]),
-            "file": "/".join(sample.photo.path.parts[-2:]).encode(errors="replace").decode(),
+            "file": "/".join(sample.photo.path.parts[-2:]),
             "truth": sample.photo.label,
             "answer": card.classes[answers[index]],
             "confidence": scores[index].max(),
