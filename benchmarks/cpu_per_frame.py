@@ -12,9 +12,9 @@ import tomlkit
 from benchmarks.belts import WORK, run
 from edge.camera.clip import Clip
 from edge.config.file import read_config
-from edge.daemon import Daemon
+from edge.daemon.job import Job
+from edge.daemon.loop import Daemon
 from edge.engine.load import load_engine
-from edge.job import Job
 
 ROUNDS = 5
 PEER_PACKAGES = ("torch==2.14.1", "torchvision==0.29.1", "ultralytics", "openvino", "lap")

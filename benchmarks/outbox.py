@@ -11,12 +11,12 @@ import click
 
 from benchmarks.traffic import HOST, ITEMS_PER_S, fast_line, mosquitto
 from edge.config import Belt, Camera, Config, LineTable, Mqtt
-from edge.daemon import run_daemon
+from edge.daemon.job import Job
+from edge.daemon.loop import run_daemon
 from edge.demo.belt import MM_PER_PX, SPEED_MM_S, DrawnBelt
 from edge.demo.run import GATES, MODEL
 from edge.engine.load import load_engine
 from edge.inbox import Inbox
-from edge.job import Job
 from edge.telemetry.journal import WRITE_EVERY_S, Journal
 from edge.telemetry.outbox import Letter, Outbox
 from edge.telemetry.publisher import Publisher, Stamper, topic_of

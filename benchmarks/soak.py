@@ -24,14 +24,14 @@ import click
 from benchmarks import crowded_belt as belt
 from benchmarks.traffic import HOST, mosquitto
 from edge.config import Belt, Camera, Config, Controller, LineTable, Mqtt
-from edge.daemon import run_daemon
+from edge.daemon.job import Job
+from edge.daemon.loop import run_daemon
 from edge.demo.belt import Crab
 from edge.demo.device import Opening
 from edge.demo.landing import landing
 from edge.demo.pty_controller import PtyController
 from edge.demo.run import MODEL
 from edge.engine.load import load_engine
-from edge.job import Job
 
 CALM_S = 30
 NEAR_A_FAULT_S = 1  # a crab that was in view for part of a camera fault need not have been seen

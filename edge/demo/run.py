@@ -10,14 +10,14 @@ from tempfile import TemporaryDirectory
 
 from edge.command import note
 from edge.config import Belt, Camera, Config, Controller, Gate, LineTable, Mqtt
-from edge.daemon import run_daemon
+from edge.daemon.job import Job
+from edge.daemon.loop import run_daemon
 from edge.demo.belt import MM_PER_PX, SPEED_MM_S, DrawnBelt
 from edge.demo.broker import HOST, embedded_broker
 from edge.demo.device import Opening
 from edge.demo.landing import Landing, landing
 from edge.demo.pty_controller import PtyController
 from edge.engine.load import load_engine
-from edge.job import Job
 from edge.monitor.figures import Counts
 from edge.monitor.reading import Reading
 from edge.monitor.server import Door, monitoring

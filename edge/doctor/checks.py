@@ -14,14 +14,14 @@ from typing import Literal
 from edge.camera.opening import open_source
 from edge.camera.photo_folder import PhotoFolder
 from edge.config import Config, Controller, Mqtt
+from edge.core.station import check_for_station
+from edge.engine.fitting import check_detector, fit_to
 from edge.engine.load import load_detector, load_engine
 from edge.engine.references import reference_pictures
 from edge.errors import UserError
-from edge.fitting import check_detector, fit_to
 from edge.gates.bank import check_reach, open_link
 from edge.inbox import Inbox
 from edge.service.lock import running_daemon
-from edge.station import check_for_station
 from edge.telemetry.broker import read_broker
 from edge.telemetry.connection import BrokerAway, connect
 from edge.telemetry.vitals import LOW_DISK_MB, free_disk_mb, nearest_existing

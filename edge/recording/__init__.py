@@ -1,1 +1,1 @@
-"""All that the core heard, kept on disk and played back."""
+"""What a line keeps of its belt: recordings to play back, and animals to train on."""

@@ -21,8 +21,8 @@ def main(folder: Path, engine: Path, path: Path | None, as_json: bool) -> None:
     from edge.config import Config
     from edge.config.file import read_config
     from edge.engine.classifier import Classifier
+    from edge.engine.fitting import fit_to
     from edge.engine.load import load_engine
-    from edge.fitting import fit_to
     from edge.recording.changes import compare, describe
     from edge.recording.replay import replay
     from edge.recording.segments import segment_numbers

@@ -7,13 +7,13 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any, BinaryIO
 
 from edge.config import Config
+from edge.daemon.job import Keeping
 from edge.events import Alarm, ItemEvent
 from edge.inbox import Inbox
-from edge.job import Keeping
 from edge.messages import Frame, Halt, Observation, Retool, Scores, Step
 from edge.recording.segments import Entry, Header, from_jpeg, segment_numbers, segment_path, to_jpeg, what_decides
+from edge.recording.spool import Spool
 from edge.sorting.wiring import Wiring
-from edge.spool import Spool
 
 SEGMENTS = 10  # in a full quota
 RETRY_S = 5

@@ -15,13 +15,13 @@ from pydantic import TypeAdapter, ValidationError
 
 from edge import messages
 from edge.config import Config
+from edge.core.line import Line
 from edge.engine.classifier import Classifier
 from edge.engine.worker import InlineScorer
 from edge.errors import UserError
 from edge.events import ItemEvent
 from edge.gates.bank import ReportedGates
 from edge.inbox import Inbox
-from edge.line import Line
 from edge.messages import Frame, Observation, PulseReport, Retool, Scores, Step
 from edge.recording.segments import Entry, Header, from_jpeg, read_entries, read_header, segment_path
 

@@ -11,11 +11,11 @@ import cv2
 import numpy as np
 from pydantic import BaseModel, Field
 
-from edge.annotate import Marks, draw, marks_of
 from edge.arrays import Picture, Points
+from edge.core.line import Line
 from edge.events import Event, ItemEvent
-from edge.line import Line
 from edge.messages import Frame, Snapshot
+from edge.telemetry.marks import Marks, draw, marks_of
 from edge.telemetry.outbox import Letter
 from edge.telemetry.publisher import topic_of
 from edge.vision.view import warp

@@ -5,15 +5,14 @@ from collections.abc import Iterable
 from contextlib import ExitStack, closing
 from pathlib import Path
 
-from edge.annotate import Annotator
 from edge.camera.photo_folder import PhotoFolder
+from edge.core.line import Line
+from edge.core.station import Station
+from edge.daemon.job import Job
 from edge.errors import UserError
 from edge.events import Event, HealthEvent, SummaryEvent
 from edge.inbox import Inbox
-from edge.job import Job
-from edge.line import Line
 from edge.messages import Frame, Observation, Retool, Snapshot, Tick
-from edge.station import Station
 from edge.telemetry.broker import Broker, read_broker
 from edge.telemetry.courier import Courier
 from edge.telemetry.event_file import EventFile
@@ -23,6 +22,7 @@ from edge.telemetry.pictures import Pictures
 from edge.telemetry.publisher import Publisher, Sink
 from edge.telemetry.tally import Tally
 from edge.telemetry.terminal import Terminal
+from edge.telemetry.video import Annotator
 from edge.telemetry.vitals import LatencyWatch, Vitals
 
 

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from calibration.cli import main
 from edge.config import Camera
 from edge.config.file import read_config
+from edge.core.line import Line
 from edge.engine.answer import Answer
 from edge.errors import UserError
-from edge.line import Line
 from edge.messages import End, Frame, Scores, Tick
 from edge.vision.view import DIRECTIONS, View
 from tests.calibration.scenery import FLOOR_PX_PER_MM, Pinhole, StagedCamera, printed_sheet

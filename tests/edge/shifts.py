@@ -5,13 +5,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from edge.config.file import read_config
-from edge.daemon import Daemon
+from edge.daemon.job import Job
+from edge.daemon.loop import Daemon
 from edge.demo.belt import SPEED_MM_S, DrawnBelt
 from edge.demo.device import Opening
 from edge.demo.landing import landing
 from edge.demo.run import MODEL
 from edge.engine.load import load_engine
-from edge.job import Job
 from tests.parts import read_events
 
 

@@ -10,11 +10,11 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from edge.daemon.cli import main as run
 from edge.demo.run import MODEL
 from edge.engine.load import load_engine
 from edge.engine.plan_file import network_name
 from edge.engine.references import reference_pictures
-from edge.run_cli import main as run
 from export.cli import main as export
 from tests.export import stand_ins
 from tests.nvidia import install_builder

@@ -23,7 +23,7 @@ def test_every_runtime_tells_drawn_crabs_apart(runtime):
 
 
 def test_loading_a_model_brings_in_no_torch_or_telemetry():
-    script = "import sys, edge.daemon, edge.demo.run as d; d.load_engine(d.MODEL); print(*sys.modules)"
+    script = "import sys, edge.daemon.loop, edge.demo.run as d; d.load_engine(d.MODEL); print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert find_spec("openvino_telemetry"), "it is installed, so only we keep it out"
     assert not {"torch", "openvino_telemetry"} & set(modules)

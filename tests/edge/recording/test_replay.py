@@ -4,10 +4,10 @@ from pathlib import Path
 
 import pytest
 
-from edge import run_cli
+from edge.daemon import cli as run_cli
+from edge.daemon.job import Keeping
 from edge.demo.run import MODEL
 from edge.engine.load import load_engine
-from edge.job import Keeping
 from edge.recording.cli import main
 from edge.recording.replay import replay
 from edge.recording.segments import segment_numbers

@@ -8,8 +8,8 @@ import cv2
 import jsonschema
 import numpy as np
 
+from edge.daemon.cli import main
 from edge.demo.run import MODEL
-from edge.run_cli import main
 from edge.telemetry.schemas import schema_files
 from tests.edge.telemetry.brokers import PlantBroker
 from tests.parts import read_events, subscription, succeed, wait_until

@@ -7,14 +7,14 @@ import numpy as np
 
 from edge import messages
 from edge.arrays import Points
-from edge.bearings import Bearings
-from edge.case import Case
 from edge.config import Config
+from edge.core.bearings import Bearings
+from edge.core.case import Case
+from edge.core.inspection import Inspection
+from edge.core.portraits import Sitting
+from edge.core.sight import Sight
 from edge.engine.card import Card
-from edge.inspection import Inspection
 from edge.messages import Crop, Frame, Halt, Observation, Portrait, Step, Tick
-from edge.portraits import Sitting
-from edge.sight import Sight
 from edge.sorting.ballot import Ballot
 from edge.sorting.sorter import Sorter
 from edge.sorting.wiring import Wiring

@@ -4,19 +4,19 @@ from contextlib import ExitStack, closing
 
 from edge.camera.photo_folder import PhotoFolder
 from edge.camera.source import Source
-from edge.collector import Collector
-from edge.detecting import InlineDetecting, ThreadedDetecting
+from edge.core.line import Line
+from edge.core.station import Station
+from edge.daemon.detecting import InlineDetecting, ThreadedDetecting
+from edge.daemon.feed import ClipFeed, Feed, LiveFeed, StationFeed
+from edge.daemon.halts import Halts
+from edge.daemon.job import Job
+from edge.daemon.toolings import Toolings
 from edge.errors import UserError
-from edge.feed import ClipFeed, Feed, LiveFeed, StationFeed
 from edge.gates.bank import ReportedGates, WiredGates
-from edge.halts import Halts
 from edge.inbox import Inbox
-from edge.job import Job
-from edge.line import Line
+from edge.recording.collector import Collector
 from edge.recording.recorder import Recorder
-from edge.station import Station
 from edge.telemetry.reporter import Reporter
-from edge.toolings import Toolings
 from edge.vision.view import View
 
 

@@ -8,9 +8,9 @@ import cv2
 import numpy as np
 import pytest
 
+from edge.daemon.cli import main
 from edge.demo.belt import SPEED_MM_S
 from edge.demo.run import MODEL
-from edge.run_cli import main
 from tests.parts import BIN, add_to_config, read_events, refusal, subscription, succeed, wait_until
 
 RUN = ("--engine", MODEL, "--events", "events.jsonl")
@@ -128,7 +128,7 @@ def test_real_footage_of_three_packets_gives_three_items(shared, plant):
 
 
 def test_help_does_not_wait_for_the_heavy_libraries():
-    script = "import sys, edge.run_cli, edge.demo.cli, trainer.train_cli, export.cli; print(*sys.modules)"
+    script = "import sys, edge.daemon.cli, edge.demo.cli, trainer.train_cli, export.cli; print(*sys.modules)"
     assert not {"cv2", "numpy", "torch"} & set(
         subprocess.check_output([sys.executable, "-c", script], text=True).split()
     )

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from edge.arrays import Picture
-from edge.inspection import Inspection
+from edge.core.inspection import Inspection
 from edge.messages import Portrait
 from edge.vision.outline import Outline
 from edge.vision.view import View

@@ -9,8 +9,8 @@ from pathlib import Path
 import cv2
 import pytest
 
-from edge import line
 from edge.config.file import read_config
+from edge.core import line
 from edge.demo.run import MODEL
 from edge.engine.load import load_engine
 from edge.service.signals import Request

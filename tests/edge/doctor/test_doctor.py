@@ -3,7 +3,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from edge import init_cli
+from edge.config import init_cli
 from edge.config.file import read_config
 from edge.demo.run import MODEL
 from edge.doctor.cli import main

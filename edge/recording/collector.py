@@ -7,13 +7,13 @@ from datetime import datetime, timezone
 
 import cv2
 
+from edge.daemon.job import Collecting
 from edge.errors import UserError
 from edge.events import Alarm
 from edge.inbox import Inbox
-from edge.job import Collecting
 from edge.messages import Portrait
 from edge.photos.folders import SPLIT_NAMES
-from edge.spool import Spool
+from edge.recording.spool import Spool
 
 UNLABELLED = "unlabelled"
 DOUBTS = ("unsure", "unknown")  # of the model's; a clump or a late item teaches it nothing

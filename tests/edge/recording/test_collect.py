@@ -3,13 +3,13 @@ from pathlib import Path
 
 import pytest
 
+from edge.daemon.cli import main
+from edge.daemon.job import Collecting
 from edge.demo.run import MODEL
 from edge.engine.load import load_engine
 from edge.engine.preprocess import crop_photo, is_cutout
-from edge.job import Collecting
 from edge.photos.folders import list_splits
 from edge.photos.reading import read_photo
-from edge.run_cli import main
 from tests.edge.shifts import Shift
 from tests.parts import add_to_config, read_events, refusal, succeed
 

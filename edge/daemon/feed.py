@@ -8,11 +8,11 @@ from typing import Protocol
 
 from edge.camera.photo_folder import PhotoFolder
 from edge.camera.source import Source
+from edge.core.station import Station
 from edge.errors import UserError
 from edge.inbox import Inbox, Mail
 from edge.messages import End, Frame, Snapshot, Tick
 from edge.photos.reading import read_photo
-from edge.station import Station
 from edge.waiting import pause
 
 TICK_S = 0.02  # between ticks when no frames come

@@ -63,7 +63,7 @@ def test_another_encoding_is_named_as_the_cause(tmp_path):
 
 
 def test_the_example_in_the_manual_is_valid(tmp_path):
-    manual = (Path(__file__).parents[2] / "docs/config.md").read_text()
+    manual = (Path(__file__).parents[3] / "docs/config.md").read_text()
     assert read(tmp_path, manual.split("```toml")[1].split("```")[0]).gate
 
 

@@ -28,8 +28,8 @@ from edge.service.signals import holding_requests
 def main(**options: Any) -> None:
     """Watch a belt, classify each animal, drive the gates and report what happened."""
     with holding_requests() as early_requests:
-        from edge.daemon import run_daemon
-        from edge.run_options import Options, open_job
+        from edge.daemon.loop import run_daemon
+        from edge.daemon.options import Options, open_job
 
         with open_job(Options(**options)) as job:
             run_daemon(job, early_requests)

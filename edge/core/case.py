@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass, field, replace
 
-from edge.inspection import Inspection
+from edge.core.inspection import Inspection
+from edge.core.portraits import Sitting
+from edge.core.splitting import Splitting
 from edge.messages import Clump, Frame, Portrait
-from edge.portraits import Sitting
 from edge.sorting.item import Item
-from edge.splitting import Splitting
 from edge.vision.watcher import Watcher
 
 

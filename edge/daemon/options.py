@@ -8,16 +8,16 @@ from functools import partial
 from pathlib import Path
 
 from edge.camera.opening import open_source
-from edge.collector import UNLABELLED, check_label
 from edge.command import note
 from edge.config import Camera, Config, Mqtt
 from edge.config.file import find_config, read_config
+from edge.daemon.job import Collecting, Job, Keeping
 from edge.engine.classifier import Classifier
+from edge.engine.fitting import check_detector, fit_to
 from edge.engine.load import load_detector, load_engine
 from edge.engine.no_model import no_model
 from edge.errors import UserError
-from edge.fitting import check_detector, fit_to
-from edge.job import Collecting, Job, Keeping
+from edge.recording.collector import UNLABELLED, check_label
 from edge.service.lock import owning, refuse_if_running
 
 

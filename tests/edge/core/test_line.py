@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 from edge.config import Belt, Camera, Config
+from edge.core.line import Line
 from edge.engine.answer import Answer
 from edge.gates.bank import ReportedGates
 from edge.inbox import Inbox
-from edge.line import Line
 from edge.messages import End, Frame, Scores, Tick
 from tests.parts import make_card, make_gate
 

@@ -4,7 +4,7 @@ import os
 import socket
 from pathlib import Path
 
-from edge import run_cli
+from edge.daemon import cli as run_cli
 from edge.demo.run import MODEL
 from edge.service import ctl_cli
 from tests.parts import read_events, refusal, running, succeed, wait_until

@@ -2,8 +2,8 @@ import shutil
 import subprocess
 from itertools import pairwise
 
+from edge.daemon.cli import main
 from edge.demo.run import MODEL
-from edge.run_cli import main
 from tests.parts import BIN, read_events, refusal, succeed, wait_until
 
 RUN = ("--engine", MODEL, "--events", "events.jsonl")

@@ -7,11 +7,11 @@ from queue import SimpleQueue
 
 import cv2
 
-from edge.assembly import Parts
 from edge.command import note
+from edge.daemon.assembly import Parts
+from edge.daemon.job import Job
 from edge.events import Event, StatusEvent, SummaryEvent
 from edge.inbox import Inbox
-from edge.job import Job
 from edge.messages import Drain, Frame, Observation, Tick
 from edge.service.notify import Notifier
 from edge.service.signals import Request, obeying_signals

@@ -11,7 +11,7 @@ import click
 from edge.command import Command, note
 from edge.errors import UserError
 
-STARTER = Path(__file__).with_name("config") / "starter.toml"
+STARTER = Path(__file__).with_name("starter.toml")
 FIRST_GATE_MM, GATE_PITCH_MM = 900, 400
 GATE = """[[gate]]
 name = {label}
@@ -30,6 +30,7 @@ classes = [{label}]
 @click.option("--out", type=Path, default="line.toml", show_default=True)
 def main(engine: Path | None, name: str, source: str, out: Path) -> None:
     """Write a commented line.toml to start from."""
+    from edge.camera.opening import is_stored
     from edge.config.file import parse_config
     from edge.engine.load import load_engine
 
@@ -41,7 +42,7 @@ def main(engine: Path | None, name: str, source: str, out: Path) -> None:
         with closing(load_engine(engine)) as classifier:
             gates = "\n".join(_gate(label, channel) for channel, label in enumerate(classifier.card.classes))
         engine_key = f"engine = {_quoted(os.path.relpath(engine, out.parent))}"
-    if not source.startswith("/") and os.path.exists(source):  # noqa: PTH110 (Path's own raises on a long pipeline)
+    if not source.startswith("/") and is_stored(Path(source)):
         source = os.path.relpath(source, out.parent)
     values = {"name": _quoted(name), "engine": engine_key, "source": _quoted(source), "gates": gates.rstrip()}
     text = Template(STARTER.read_text()).substitute(values)

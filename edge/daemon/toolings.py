@@ -6,14 +6,14 @@ from contextlib import ExitStack, closing
 
 from edge.camera.photo_folder import PhotoFolder
 from edge.config import Config
+from edge.core.station import check_for_station
+from edge.daemon.job import Job
 from edge.engine.classifier import Classifier
 from edge.engine.worker import InlineScorer, ThreadedScorer
 from edge.errors import UserError
 from edge.events import Alarm
 from edge.inbox import Inbox
-from edge.job import Job
 from edge.messages import Crop, Retool
-from edge.station import check_for_station
 
 RELOADED_TABLES = {"gate", "sorting", "line"}
 

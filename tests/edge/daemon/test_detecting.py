@@ -9,16 +9,16 @@ import numpy as np
 import pytest
 
 from edge.config import Camera, Config, DetectorTable
+from edge.core.splitting import Splitting
+from edge.daemon.cli import main as run
+from edge.daemon.detecting import MAX_WAITING_CLUMPS, ThreadedDetecting
 from edge.demo.belt import COLOUR
 from edge.demo.run import MODEL
-from edge.detecting import MAX_WAITING_CLUMPS, ThreadedDetecting
 from edge.engine.boxes import Detections, box_around
 from edge.inbox import Inbox
 from edge.messages import Clump, Frame, Split
 from edge.recording.cli import main as replay
-from edge.run_cli import main as run
 from edge.sorting.item import Verdict
-from edge.splitting import Splitting
 from edge.vision.view import View
 from tests.detectors import make_detector_card
 from tests.parts import read_events, refusal, succeed, wait_until
@@ -52,7 +52,7 @@ def add_detector(plant, use, engine="finder.onnx"):
 
 
 def test_a_detector_finds_every_crab_in_the_finders_place_and_its_recording_replays(plant, filmed, monkeypatch):
-    monkeypatch.setattr("edge.run_options.load_detector", lambda _path: ByColour())
+    monkeypatch.setattr("edge.daemon.options.load_detector", lambda _path: ByColour())
     monkeypatch.setattr("edge.vision.finder.Finder.find", lambda *_: [])
     add_detector(plant, "find")
     succeed(run, "--engine", MODEL, "--events", "events.jsonl", "--record", "kept")
@@ -62,9 +62,9 @@ def test_a_detector_finds_every_crab_in_the_finders_place_and_its_recording_repl
 
 
 def test_what_the_classifier_takes_for_a_clump_gets_the_detectors_count_and_labels(plant, filmed, monkeypatch):
-    monkeypatch.setattr("edge.run_options.load_detector", lambda _path: ByColour())
+    monkeypatch.setattr("edge.daemon.options.load_detector", lambda _path: ByColour())
     monkeypatch.setattr("edge.sorting.ballot.judge", lambda *_: Verdict("male", 1, "touching", 0, 1, 2, (None, None)))
-    monkeypatch.setattr("edge.detecting.clump_labels", lambda *_: ("male", "female", "male"))
+    monkeypatch.setattr("edge.daemon.detecting.clump_labels", lambda *_: ("male", "female", "male"))
     add_detector(plant, "split")
     succeed(run, "--engine", MODEL, "--events", "events.jsonl")
     items = [(item["reason"], item["animals"], item["labels"]) for item in read_events("events.jsonl", "item")]

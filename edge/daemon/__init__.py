@@ -1,0 +1,1 @@
+"""edge-run: the shell around the core."""
