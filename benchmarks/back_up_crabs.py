@@ -6,9 +6,10 @@ from pathlib import Path
 import click
 
 from benchmarks.belts import SHARED
+from calibration.photo_scores import read_crop
 from edge.photos.folders import list_splits
 from edge.sorting.ballot import judge
-from trainer.scoring import load_model, read_crop
+from trainer.scoring import load_model
 
 
 @click.command()

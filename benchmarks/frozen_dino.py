@@ -12,12 +12,13 @@ import torch
 from sklearn.linear_model import LogisticRegression
 from timm.data import IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD
 
+from calibration.photo_scores import class_indices, read_crop
 from edge.arrays import Floats
 from edge.engine.card import Card
 from edge.engine.classifier import Classifier
 from edge.engine.load import load_engine, start_runtime
 from edge.photos.folders import Photo, list_splits
-from trainer.scoring import class_indices, measure_accuracy, read_crop
+from trainer.scoring import measure_accuracy
 from trainer.teacher import Dino
 
 THREADS = 2

@@ -10,7 +10,7 @@ from benchmarks.belts import BIN, WORK, run
 from edge.engine.load import load_engine
 from edge.engine.references import reference_pictures
 from export.comparison import milliseconds_per_crop
-from trainer.run_folder import load_run_classifier
+from trainer.scoring import load_model
 
 THREADS = 2
 ROUNDS = 5
@@ -22,7 +22,7 @@ ROUNDS = 5
 @click.option("--int8", is_flag=True, help="Also quantise each, calibrating on DATA.")
 def main(data: Path, runs: tuple[Path, ...], int8: bool) -> None:
     for folder in runs:
-        classifiers = {"PyTorch": load_run_classifier(folder)}
+        classifiers = {"PyTorch": load_model(folder)}
         facts = {"PyTorch": ""}
         for precision in ("fp32", "int8") if int8 else ("fp32",):
             out = WORK / f"{folder.name}-{precision}.onnx"

@@ -17,7 +17,8 @@ from tempfile import TemporaryDirectory
 import click
 from paho.mqtt.publish import multiple
 
-from benchmarks.traffic import HOST, ITEMS_PER_S, fast_line, mosquitto
+from benchmarks.mosquitto import HOST, Mosquitto
+from benchmarks.traffic import ITEMS_PER_S, fast_line
 from edge.command import print_table, with_progress
 from edge.events import ItemEvent
 from edge.monitor.figures import Counts
@@ -41,7 +42,8 @@ PAGES = (
 def measure(items: int, lines: int, seconds: int) -> dict[str, list[float]]:
     """The milliseconds of each answer, by page."""
     names = [f"line-{number}" for number in range(lines)]
-    with TemporaryDirectory() as name, mosquitto(folder := Path(name)) as port, ProcessPoolExecutor(1) as sender:
+    with TemporaryDirectory() as name, Mosquitto(folder := Path(name)) as broker, ProcessPoolExecutor(1) as sender:
+        port = broker.port
         history = folder / "history.sqlite"
         _fill(history, names, items)
         stored = _count(history)

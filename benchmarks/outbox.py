@@ -9,7 +9,8 @@ from tempfile import TemporaryDirectory
 
 import click
 
-from benchmarks.traffic import HOST, ITEMS_PER_S, fast_line, mosquitto
+from benchmarks.mosquitto import HOST, Mosquitto
+from benchmarks.traffic import ITEMS_PER_S, fast_line
 from edge.config import Belt, Camera, Config, LineTable, Mqtt
 from edge.daemon.job import Job
 from edge.daemon.loop import run_daemon
@@ -28,7 +29,8 @@ from edge.telemetry.tally import Tally
 @click.option("--seconds", default=30.0, help="Of belt, with the backlog and without.")
 def main(events: int, seconds: float) -> None:
     click.echo(f"{_publishing_us():.0f} µs of the frame loop for each event")
-    with TemporaryDirectory() as name, mosquitto(folder := Path(name)) as port:
+    with TemporaryDirectory() as name, Mosquitto(folder := Path(name)) as broker:
+        port = broker.port
         click.echo(f"without a backlog: {_sort(folder, port, seconds)}")
         path = folder / "outbox.sqlite"
         events, line_s = _fill(path, events)

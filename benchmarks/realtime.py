@@ -16,10 +16,10 @@ import click
 import numpy as np
 
 from benchmarks.belts import make_belt, read_events, score
-from benchmarks.traffic import HOST, mosquitto
-from edge import run_cli
+from benchmarks.mosquitto import HOST, Mosquitto
 from edge.camera.clip import Clip
 from edge.config.file import read_config
+from edge.daemon import cli as run_cli
 from edge.demo.avr_board import PINOUTS, AvrBoard
 from edge.demo.controller import SimulatedController
 from edge.demo.device import Opening
@@ -43,7 +43,7 @@ def measure(model: Path, belt: Path, firmware: str | None = None, encoder: bool 
     events.unlink(missing_ok=True)
     with ExitStack() as stack:
         address = stack.enter_context(closing(PtyController(device))).address
-        port = stack.enter_context(mosquitto(state := Path(stack.enter_context(TemporaryDirectory()))))
+        port = stack.enter_context(Mosquitto(state := Path(stack.enter_context(TemporaryDirectory())))).port
         wiring = f'[line]\nstate_dir = "{state}"\n[mqtt]\nurl = "mqtt://{HOST}:{port}"\n'
         wiring += f'[[controller]]\naddress = "{address}"\n'
         wiring += f"encoder_mm_per_count = {MM_PER_COUNT}\n" * encoder

@@ -22,7 +22,7 @@ from unittest.mock import patch
 import click
 
 from benchmarks import crowded_belt as belt
-from benchmarks.traffic import HOST, mosquitto
+from benchmarks.mosquitto import HOST, Mosquitto
 from edge.config import Belt, Camera, Config, Controller, LineTable, Mqtt
 from edge.daemon.job import Job
 from edge.daemon.loop import run_daemon
@@ -43,9 +43,9 @@ class Plant:
     def __init__(self, folder: Path, stack: ExitStack) -> None:
         self.openings: list[Opening] = []
         self.blind_s: list[tuple[float, float]] = []
-        self._folder, self._broker = folder, stack.enter_context(ExitStack())
-        self._port = self._broker.enter_context(mosquitto(folder))
-        listen = f"mosquitto_sub -h {HOST} -p {self._port} -t catchline/# -q 1 -c -i soak".split()
+        self._folder, self._broker = folder, stack.enter_context(Mosquitto(folder))
+        port = self._broker.port
+        listen = f"mosquitto_sub -h {HOST} -p {port} -t catchline/# -q 1 -c -i soak".split()
         stack.callback(subprocess.Popen(listen, stdout=stack.enter_context((folder / "heard").open("w"))).terminate)
         self._plug_in()
         stack.callback(lambda: self._controller.close())
@@ -53,7 +53,7 @@ class Plant:
 
         processes = multiprocessing.get_context("spawn")
         self.started_s, self._camera_fault = processes.Value("d", 0), processes.Value("i", belt.SOUND)
-        self.daemon = processes.Process(target=_run, args=(folder, self._port, self.started_s, self._camera_fault))
+        self.daemon = processes.Process(target=_run, args=(folder, port, self.started_s, self._camera_fault))
         faketime = {
             "LD_PRELOAD": str(next(Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1"))),
             "FAKETIME_TIMESTAMP_FILE": str(folder / "clock"),
@@ -85,9 +85,9 @@ class Plant:
 
     @contextmanager
     def broker_stopped(self) -> Iterator[None]:
-        self._broker.close()
+        self._broker.stop()
         yield
-        self._broker.enter_context(mosquitto(self._folder, self._port))
+        self._broker.start()
 
     @contextmanager
     def disk_full(self) -> Iterator[None]:

@@ -1,21 +1,11 @@
-"""Made-up events of a fast line, and a real mosquitto to send them to."""
+"""Made-up events of a fast line."""
 
-import getpass
 import itertools
-import os
 import random
-import shutil
-import socket
-import subprocess
-import time
 from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
 
 from edge.events import Event, GateEvent, ItemEvent, Reason
-from edge.monitor import MOSQUITTO_CONFIG
 
-HOST = "127.0.0.1"
 ITEMS_PER_S = 25
 CLASSES = 9
 REASONS: tuple[Reason, ...] = ("unsure", "touching", "too_close", "late")
@@ -48,20 +38,3 @@ def fast_line(seed: int) -> Iterator[list[Event]]:
             )
             events.append(item)
         yield events
-
-
-@contextmanager
-def mosquitto(folder: Path, port: int = 0) -> Iterator[int]:
-    """On the config that Catchline ships. Yields its port."""
-    with socket.create_server((HOST, port)) as probe:
-        port = probe.getsockname()[1]
-    config = folder / "mosquitto.conf"
-    shipped = MOSQUITTO_CONFIG.read_text().replace("listener 1883", f"listener {port}")
-    config.write_text(f"user {getpass.getuser()}\n{shipped}")
-    program = shutil.which("mosquitto", path=f"{os.environ['PATH']}:/usr/sbin") or "mosquitto"
-    with subprocess.Popen([program, "-c", config], cwd=folder, stderr=subprocess.DEVNULL) as broker:
-        try:
-            time.sleep(1)
-            yield port
-        finally:
-            broker.terminate()

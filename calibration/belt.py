@@ -11,7 +11,7 @@ import numpy as np
 
 from calibration.belt_motion import Motion, measure_motion
 from calibration.belt_region import belt_roi
-from calibration.encoder import encoder_index, listening
+from calibration.encoder import listening
 from calibration.footage import frames_of, open_footage
 from calibration.line_file import Changes, LineFile
 from calibration.origin import camera_changes, view_with
@@ -21,7 +21,7 @@ from edge.arrays import Floats, Picture
 from edge.command import note
 from edge.engine.preprocess import resize
 from edge.errors import UserError
-from edge.gates.by_hand import connected
+from edge.gates.by_hand import connected, counting_controller
 from edge.vision.view import DIRECTIONS, View, warp
 
 MAX_FRAMES = 600
@@ -75,7 +75,7 @@ def _film(line: LineFile, source: str | None, seconds: float) -> tuple[Film, Pic
     with open_footage(line, source) as footage, ExitStack() as stack:
         view = view_with(line.config.camera, footage.size_px, direction="right", turn_deg=0)
         film = Film(view, footage.size_px)
-        if footage.is_live and encoder_index(line.config) is not None:
+        if footage.is_live and counting_controller(line.config):
             film.readings = stack.enter_context(listening(stack.enter_context(connected(line.config))))
         note(f"Watching the belt for {seconds:g} s.")
         for frame, captured_s in islice(frames_of(footage, seconds), MAX_FRAMES):
@@ -105,8 +105,8 @@ def _place(line: LineFile, film: Film, motion: Motion) -> dict[str, Any]:
 
 
 def _encoder(line: LineFile, film: Film, ends_s: Floats, hops_mm: Floats, changes: Changes) -> list[str]:
-    index = encoder_index(line.config)
-    if index is None or len({count for _, count in film.readings}) < 2:
+    counting = counting_controller(line.config)
+    if counting is None or len({count for _, count in film.readings}) < 2:
         return []
     times_s, counts = np.transpose(film.readings)
     timed = ((times_s[0] <= ends_s) & (ends_s <= times_s[-1])).all(axis=1)
@@ -118,7 +118,7 @@ def _encoder(line: LineFile, film: Film, ends_s: Floats, hops_mm: Floats, change
         raise UserError("the encoder counts backwards; swap its A and B wires")
     if not error <= ENCODER_ERROR:
         raise UserError("the encoder's counts do not follow the belt; check its wheel and wiring")
-    changes["controller", index, "encoder_mm_per_count"] = float(f"{mm_per_count:.5g}")
+    changes["controller", line.config.controller.index(counting), "encoder_mm_per_count"] = float(f"{mm_per_count:.5g}")
     return [f"The encoder counts once in {mm_per_count:.5g} mm, to within {error:.2%}."]
 
 

@@ -4,15 +4,8 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from edge.config import Config
 from edge.gates.by_hand import Hand
 from edge.gates.protocol import steps_between
-
-
-def encoder_index(config: Config) -> int | None:
-    """Of the [[controller]] whose counts a `Hand` gives."""
-    counting = config.encoder_controller or next((each for each in config.controller if each.kind == "firmware"), None)
-    return config.controller.index(counting) if counting else None
 
 
 @contextmanager

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from calibration.pictures import BLUE, INK, MARGIN_PX, ORANGE, ROW_PX, WIDTH_PX, blank, draw, write
 from edge.arrays import Picture
 from edge.config import Config, Gate
-from edge.sorting.openings import LEAST_MARGIN_MM
+from edge.sorting.openings import least_gap_mm
 
 USUAL_SPEEDS_MM_S = (300, 600, 900)
 
@@ -20,10 +20,6 @@ def limits(config: Config, length_mm: float, slack_s: float) -> list[str]:
             f"at most {60 * speed_mm_s // (length_mm + gap_mm):.0f} a minute in each lane, if {length_mm:g} mm long."
         )
     return findings
-
-
-def least_gap_mm(gate: Gate, speed_mm_s: float, slack_s: float) -> float:
-    return speed_mm_s * (max(gate.open_ms, gate.close_ms) / 1000 + slack_s) + 2 * LEAST_MARGIN_MM
 
 
 def draw_plan(gates: Sequence[Gate]) -> Picture:

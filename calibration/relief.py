@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from edge.arrays import Floats, Picture, Points
+from edge.vision.picture_travel import summit
 from edge.vision.view import View
 
 DETAIL_PX = 9  # anything broader is lighting
@@ -68,8 +69,4 @@ def shift_px(earlier: Floats, later: Floats, near_px: Points | None = None, with
     if likeness[row, column] < LEAST_LIKENESS or not (0 < row < len(y) - 1 and 0 < column < len(x) - 1):
         return None
     along, across = likeness[row, column - 1 : column + 2], likeness[row - 1 : row + 2, column]
-    return np.array([x[column] + _summit(*along), y[row] + _summit(*across)])
-
-
-def _summit(before: float, peak: float, after: float) -> float:
-    return (after - before) / (4 * peak - 2 * (before + after) + 1e-9)
+    return np.array([x[column] + summit(*along), y[row] + summit(*across)])

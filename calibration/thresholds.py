@@ -8,15 +8,14 @@ from pathlib import Path
 import numpy as np
 
 from calibration.line_file import LineFile
+from calibration.photo_scores import score_labelled
 from calibration.pictures import BLUE, RED, chart, show
 from edge.arrays import Floats
-from edge.command import print_table, with_progress
+from edge.command import print_table
 from edge.engine.classifier import Classifier
 from edge.engine.load import load_engine
-from edge.engine.preprocess import crop_photo
 from edge.errors import UserError
 from edge.photos.folders import SPLIT_NAMES, Photo, list_splits
-from edge.photos.reading import read_photo
 
 LIMITS = np.r_[np.arange(50, 100) / 100, 0.995, 0.999]
 TABLED_LIMITS = (0.5, 0.7, 0.8, 0.9, 0.95, 0.99)
@@ -80,16 +79,7 @@ def _photos(data: Path) -> tuple[list[Photo], bool]:
 
 def _rates(classifier: Classifier, photos: Sequence[Photo]) -> tuple[Floats, Floats]:
     """The shares of wrong bins and of rechecks, at each limit."""
-    card = classifier.card
-    if strange := next((photo for photo in photos if photo.label not in card.classes), None):
-        raise UserError(
-            f'{strange.path}: is of class "{strange.label}", but {classifier.name} knows: {", ".join(card.classes)}; '
-            "rename or remove that folder"
-        )
-    crops = (crop_photo(read_photo(photo.path, card.photo_side_px), card.crop) for photo in photos)
-    probabilities = np.concatenate(
-        [classifier.probabilities([crop]) for crop in with_progress(crops, "Classifying", len(photos))]
-    )
-    wrong = probabilities.argmax(axis=1) != [card.classes.index(photo.label) for photo in photos]
+    probabilities, truth = score_labelled(classifier, photos)
+    wrong = probabilities.argmax(axis=1) != truth
     sorted_ = probabilities.max(axis=1) >= LIMITS[:, None]
     return (sorted_ & wrong).mean(axis=1), 1 - sorted_.mean(axis=1)

@@ -7,16 +7,16 @@ from pathlib import Path
 
 import numpy as np
 
+from calibration.photo_scores import class_indices, read_crop
 from edge.arrays import Floats, Picture
 from edge.command import note, with_progress
 from edge.engine.card import Card
 from edge.engine.classifier import softmax
 from edge.engine.preprocess import letterbox
 from edge.errors import UserError
-from edge.photos.folders import Photo, list_splits
+from edge.photos.folders import SPLITS, Photo, list_splits
 from export.comparison import MOST_CHANGED_PERCENT, Comparison, compare_scores
 from export.exam import ExportPhotos, Outputs
-from trainer.scoring import class_indices, read_crop
 
 MOST_CALIBRATING, MOST_STEERING, MOST_CHECKING = 96, 160, 2000
 MOST_LEAD_NOISE = 0.3  # in logits
@@ -61,7 +61,7 @@ def most_lead_noise(card: Card) -> float:
 def load_photos(data: Path, card: Card, model: str) -> ExportPhotos:
     rng = random.Random(0)
     splits = list_splits(data)
-    *making, checking = (rng.sample(splits[s], len(splits[s])) for s in ("train", "val", "test") if splits.get(s))
+    *making, checking = (rng.sample(splits[s], len(splits[s])) for s in SPLITS if splits.get(s))
     if not making:
         share = min(len(checking) // 3, MOST_STEERING)
         making, checking = [checking[:share]], checking[share:]

@@ -1,6 +1,4 @@
 import os
-import socket
-import subprocess
 from contextlib import closing
 from pathlib import Path
 
@@ -9,16 +7,15 @@ import numpy as np
 import pytest
 from hypothesis import settings
 
+from benchmarks.mosquitto import Mosquitto
 from edge.demo.belt import MM_PER_PX, SPEED_MM_S, DrawnBelt
 from edge.demo.crabs import SEXES, draw_crab
 from edge.demo.pty_controller import PtyController
-from tests.parts import SHARED, film, wait_until
+from tests.parts import SHARED, film
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
-os.environ["PATH"] += (
-    f":/usr/sbin:{Path(__file__).parents[1]}/.venv/conda/bin"  # mosquitto from Debian, mediamtx from conda-forge
-)
+os.environ["PATH"] += f":/usr/sbin:{Path(__file__).parents[1]}/.venv/conda/bin"  # mediamtx is from conda-forge
 
 LINE_TOML = f"""
 [line]
@@ -88,30 +85,8 @@ def shared():
     return SHARED
 
 
-class Mosquitto:
-    def __init__(self, folder):
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            self.port = probe.getsockname()[1]
-        self.url = f"mqtt://127.0.0.1:{self.port}"
-        self._config = folder / "mosquitto.conf"
-
-    def start(self, anonymous=True):
-        self._config.write_text(f"listener {self.port} 127.0.0.1\nallow_anonymous {str(anonymous).lower()}\n")
-        self._process = subprocess.Popen(["mosquitto", "-c", self._config], stderr=subprocess.DEVNULL)
-        wait_until(self._listens)
-
-    def stop(self):
-        self._process.kill()
-        self._process.wait()
-
-    def _listens(self):
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", self.port)) == 0
-
-
 @pytest.fixture
 def mosquitto(tmp_path):
-    broker = Mosquitto(tmp_path)
-    broker.start()
-    yield broker
-    broker.stop()
+    """It forgets everything when it is stopped."""
+    with Mosquitto(tmp_path, "persistence false") as broker:
+        yield broker

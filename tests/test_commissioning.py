@@ -11,13 +11,13 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from benchmarks.mosquitto import free_port
 from edge.demo.avr_board import AvrBoard
 from edge.demo.belt import COLOUR, DrawnBelt
 from edge.demo.pty_controller import PtyController
 from edge.demo.run import MODEL
 from edge.engine.preprocess import lay_on
 from tests.calibration.scenery import FLOOR_PX_PER_MM, Pinhole, printed_sheet
-from tests.edge.telemetry.brokers import free_port
 from tests.parts import BIN, film, read_events, wait_until
 
 PAGE = Path(__file__).parents[1] / "docs/commissioning.md"

@@ -6,13 +6,12 @@ from pathlib import Path
 
 from edge.engine.card import MAX_CLASSES, Card
 from edge.errors import UserError
-from edge.photos.folders import Photo, list_splits
+from edge.photos.folders import SPLITS, Photo, list_splits
 from trainer.duplicates import find_copies
 from trainer.models.registry import input_settings
 from trainer.recipe import Plan
 from trainer.samples import Sample, count_animals, load_samples, survey
 
-SPLITS = ("train", "val", "test")
 MAX_PHOTOS = 200_000
 
 

@@ -51,8 +51,9 @@ def _score_detector(detector: "Detector", data: Path, as_json: bool) -> None:
 
 
 def _score_classifier(classifier: "Classifier", data: Path, as_json: bool) -> None:
+    from calibration.photo_scores import score_labelled
     from edge.photos.folders import list_splits
-    from trainer.scoring import bin_rates, describe, measure_accuracy, recall_by_class, score_labelled
+    from trainer.scoring import bin_rates, describe, measure_accuracy, recall_by_class
 
     splits = list_splits(data)
     photos = splits.get("test") or splits.get("val") or splits["train"]

@@ -22,10 +22,11 @@ if TYPE_CHECKING:
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object a photo.")
 def main(model: Path, photos: tuple[Path, ...], as_json: bool) -> None:
     """Name the animal in each PHOTO, or in each photo of a folder. MODEL is a run folder, an ONNX file or a plan."""
+    from calibration.photo_scores import read_ahead
     from edge.engine.detector import Detector
     from edge.photos.folders import photos_in
     from trainer.detection.predict import predict_boxes
-    from trainer.scoring import load_model, read_ahead
+    from trainer.scoring import load_model
 
     paths = [path for given in photos for path in (photos_in(given) if given.is_dir() else [given])]
     if not paths:

@@ -9,12 +9,11 @@ from safetensors.torch import load_file, save
 from torch import nn
 
 from edge.engine.card import Card
-from edge.engine.classifier import Classifier
 from edge.engine.detector_card import DetectorCard, parse_any_card
 from edge.errors import UserError
 from trainer.checkpoint import write_atomically
 from trainer.detection.network import YoloMultiSe
-from trainer.network import Network, TorchRuntime
+from trainer.network import Network
 
 WEIGHTS = "weights.safetensors"
 CARD = "card.json"
@@ -68,8 +67,3 @@ def load_any_run(run: Path) -> tuple[nn.Module, Card]:
     except (SafetensorError, RuntimeError, ValidationError) as error:
         raise UserError(f"{run / WEIGHTS}: is damaged or does not match {CARD}; copy the run again") from error
     return network.eval(), card
-
-
-def load_run_classifier(run: Path) -> Classifier:
-    network, card = load_run(run)
-    return Classifier(run.name, card, TorchRuntime(network))

@@ -6,6 +6,8 @@ from contextlib import closing
 from itertools import pairwise
 from statistics import mean, median
 
+import cv2
+
 from edge.camera.driver import OPENING_S, SILENCE_S, CameraFault, Driver, Shot
 from edge.camera.shutter_clock import ShutterClock
 from edge.camera.source import MAX_FRAME_PIXELS
@@ -14,6 +16,7 @@ from edge.messages import Frame
 RATE_FRAMES = 12
 RATE_TOLERANCE = 0.1
 STALE_S = 1
+DAMAGED = "gives damaged pictures; check its cable"
 
 
 class Connection:
@@ -54,7 +57,8 @@ class Connection:
                     self._accept(shot, time.monotonic())
         except Exception as error:  # raised again by `take`
             with self._changed:
-                self._fault = error
+                # OpenCV raises on some damaged frames, and a loose cable must not end the daemon.
+                self._fault = CameraFault(DAMAGED) if isinstance(error, cv2.error) else error
                 self._changed.notify()
 
     def _accept(self, shot: Shot, arrived_s: float) -> None:

@@ -18,6 +18,7 @@ from edge.command import note
 from edge.config import Camera
 from edge.errors import UserError
 
+RTSP = re.compile(r"(rtsps?)(://.*)", re.IGNORECASE)
 KINDS = "a clip, a photo folder, /dev/video0, rtsp://..., csi:0, basler:usb, basler:gige or a GStreamer pipeline"
 
 
@@ -40,7 +41,7 @@ def is_stored(path: Path) -> bool:
 
 
 def _camera(name: str, settings: Camera) -> tuple[str, Driver] | None:
-    if match := re.fullmatch(r"(rtsps?)(://.*)", name, re.IGNORECASE):
+    if match := RTSP.fullmatch(name):
         _refuse_exposure(settings, "on the camera's own web page")
         if settings.delay_ms is None:
             note("[camera] has no delay_ms, so gates would be late by the camera's delay; run: edge-calibrate delay")

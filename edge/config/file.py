@@ -13,6 +13,7 @@ from edge import config
 from edge.config import Config
 from edge.config.values import Table
 from edge.errors import UserError
+from edge.text_file import read_text
 
 USUAL_PLACES = (Path("line.toml"), Path("/etc/catchline/line.toml"))
 MAX_BYTES = 200_000
@@ -43,12 +44,7 @@ def find_config() -> Path | None:
 def read_config(path: Path) -> Config:
     if not path.is_file():
         raise UserError(f"{path}: no such config file; check the path")
-    if path.stat().st_size > MAX_BYTES:
-        raise UserError(f"{path}: is over {MAX_BYTES // 1000} kB, too large for a line.toml; check the path")
-    try:
-        return parse_config(path.read_text(encoding="utf-8-sig"), path)
-    except UnicodeDecodeError as error:
-        raise UserError(f"{path}: is not UTF-8 text; save it again with the encoding UTF-8") from error
+    return parse_config(read_text(path, MAX_BYTES), path)
 
 
 def parse_config(text: str, path: Path) -> Config:

@@ -1,13 +1,12 @@
 """From edge-run's options and line.toml to a job, with the rules that keep a trial harmless."""
 
-import os
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from edge.camera.opening import open_source
+from edge.camera.opening import RTSP, is_stored, open_source
 from edge.command import note
 from edge.config import Camera, Config, Mqtt
 from edge.config.file import find_config, read_config
@@ -51,23 +50,23 @@ def open_job(options: Options) -> Iterator[Job]:
         if options.drive_gates and not config.controller:
             raise UserError(f"--drive-gates: {path or 'line.toml'} has no [[controller]] to drive; add one")
         name, folder = (options.source, Path()) if options.source else (config.camera.source, Path(path or "").parent)
-        is_stored = os.path.isfile(folder / str(name)) or os.path.isdir(folder / str(name))  # noqa: PTH112, PTH113
-        inputs = [options.engine, config.line.engine, path, folder / str(name) if is_stored else None]
+        stored = is_stored(folder / str(name))
+        inputs = [options.engine, config.line.engine, path, folder / str(name) if stored else None]
         inputs.append(config.detector.engine if config.detector else None)
         _refuse_overwriting(inputs, [options.events, options.annotate, options.record, options.collect])
 
         # A clip that is only being tried must not reach the plant's gates, records or state.
-        is_trial = is_stored and bool(options.source)
+        is_trial = stored and bool(options.source)
         broker = None if is_trial and not options.mqtt else config.mqtt
         if options.mqtt and not (broker and broker.url == options.mqtt):  # the plant's login is not for another broker
             broker = Mqtt(url=options.mqtt)
-        is_the_line = path is not None and (not is_stored or options.drive_gates or (options.realtime and not is_trial))
+        is_the_line = path is not None and (not stored or options.drive_gates or (options.realtime and not is_trial))
         if is_the_line:
             refuse_if_running(config)
         if is_the_line or broker:
             stack.enter_context(owning(config.line.state_dir))
 
-        if config.controller and str(name).lower().startswith("rtsp") and config.camera.delay_ms is None:
+        if config.controller and RTSP.fullmatch(str(name)) and config.camera.delay_ms is None:
             raise UserError(f"{path}: gates would be late by the RTSP camera's delay; run: edge-calibrate delay")
         paced = options.realtime or options.drive_gates
         source = stack.enter_context(closing(open_source(name, folder, config.camera, paced)))

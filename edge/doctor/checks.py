@@ -71,9 +71,8 @@ def _model(config: Config, path: Path, engine: Path | None) -> str:
         raise UserError(f"{engine} takes {took_ms:.0f} ms, too much of budget_ms; export it as int8, or a smaller one")
     routed = {label for gate in config.gate for label in gate.classes}
     unrouted = ", ".join(label for label in classifier.card.classes if label not in routed)
-    return f"{engine} takes {took_ms:.1f} ms on {classifier.runtime.name}" + f"; no gate takes {unrouted}" * bool(
-        unrouted
-    )
+    speed = f"{engine} takes {took_ms:.1f} ms on {classifier.runtime.name}"
+    return f"{speed}; no gate takes {unrouted}" if unrouted else speed
 
 
 def _detector(config: Config, path: Path, engine: Path) -> str:

@@ -21,12 +21,10 @@ def make_priors(card: DetectorCard) -> Floats:
     """Rows of centre x and y, width, height and stride, by grid, then row, column and anchor."""
     grids = []
     for stride, anchors in zip(STRIDES_PX, np.reshape(card.anchors_px, (-1, ANCHORS_PER_CELL, 2)), strict=True):
-        rows, columns, anchor = np.indices((card.height_px // stride, card.width_px // stride, len(anchors))).reshape(
-            3, -1
-        )
-        grids.append(
-            np.c_[(columns + 0.5) * stride, (rows + 0.5) * stride, anchors[anchor], np.full(len(rows), stride)]
-        )
+        shape = (card.height_px // stride, card.width_px // stride, len(anchors))
+        rows, columns, anchor = np.indices(shape).reshape(3, -1)
+        centres = (np.c_[columns, rows] + 0.5) * stride
+        grids.append(np.c_[centres, anchors[anchor], np.full(len(rows), stride)])
     return np.concatenate(grids).astype(np.float32)
 
 

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 
-from edge.config import Config, Gate
+from edge.config import Config, Controller, Gate
 from edge.errors import UserError
 from edge.gates.bank import open_link
 from edge.gates.link import Link
@@ -27,8 +27,7 @@ class Hand:
         self._inbox.clock.set(time.monotonic())
         self._pulse_ids = itertools.count(1)
         self.links: dict[str | None, Link] = {}
-        firmware = [each for each in config.controller if each.kind == "firmware"]
-        counting = config.encoder_controller or next(iter(firmware), None)
+        counting = counting_controller(config)
         for settings in config.controller:
             link = stack.enter_context(closing(open_link(config, settings, self._inbox, counts=settings is counting)))
             if not link.connected:
@@ -52,6 +51,11 @@ class Hand:
         """The newest reading: its monotonic time, and the count, which wraps at 2**32."""
         counts = [mail for mail in self._inbox.take(COUNT_WAIT_S) if isinstance(mail, EncoderCount)]
         return (counts[-1].time_s, counts[-1].count) if counts else None
+
+
+def counting_controller(config: Config) -> Controller | None:
+    """The one whose counts a `Hand` gives. Until an encoder is calibrated, it is taken to be on the first Arduino."""
+    return config.encoder_controller or next((each for each in config.controller if each.kind == "firmware"), None)
 
 
 @contextmanager

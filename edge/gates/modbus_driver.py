@@ -38,7 +38,6 @@ class ModbusDriver:
         self._alive_s = -math.inf
         if not gates:
             raise UserError(f'controller "{settings.name}" has no gates; give it one, or remove it')
-
         if settings.failsafe == "waveshare" and max(self._channels) > 0xFF:
             raise UserError(f'controller "{settings.name}": a Waveshare board has no channel {max(self._channels)}')
 

@@ -3,6 +3,8 @@
 import base64
 import hmac
 import ipaddress
+import time
+from collections import defaultdict
 from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers, MutableHeaders
@@ -16,6 +18,9 @@ HEADERS = {
     "Cross-Origin-Resource-Policy": "same-origin",
     "Cache-Control": "no-cache, private",
 }
+MAX_GUESSES = 10  # different ones, from one address: a page left open with an old password repeats itself
+MAX_GUESSERS = 1000
+GUESSES_KEPT_S = 60
 
 
 def is_loopback(host: str) -> bool:
@@ -28,6 +33,8 @@ def is_loopback(host: str) -> bool:
 class Guard:
     def __init__(self, app: ASGIApp, password: str | None) -> None:
         self._app, self._password = app, password
+        self._guesses: defaultdict[str, set[int]] = defaultdict(set)
+        self._forget_s = 0.0
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
@@ -37,16 +44,22 @@ class Guard:
                     headers.setdefault(name, value)
             await send(message)
 
-        await (self._refusal(Headers(scope=scope)) or self._app)(scope, receive, send_with_headers)
+        await (self._refusal(Headers(scope=scope), scope["client"][0]) or self._app)(scope, receive, send_with_headers)
 
-    def _refusal(self, headers: Headers) -> Response | None:
+    def _refusal(self, headers: Headers, address: str) -> Response | None:
         if self._password is None:
             # A web page elsewhere can point its own name at 127.0.0.1, but it cannot hide that name.
             if is_loopback(_host_of(headers)):
                 return None
             return PlainTextResponse("Open this page as localhost, or give edge-monitor a --password-file.", 403)
-        if hmac.compare_digest(_password_of(headers), self._password.encode()):
+        if time.monotonic() > self._forget_s or len(self._guesses) > MAX_GUESSERS:
+            self._guesses.clear()
+            self._forget_s = time.monotonic() + GUESSES_KEPT_S
+        if len(self._guesses[address]) >= MAX_GUESSES:
+            return PlainTextResponse("Too many wrong passwords. Try again in a minute.", 429)
+        if hmac.compare_digest(guess := _password_of(headers), self._password.encode()):
             return None
+        self._guesses[address].add(hash(guess))
         challenge = {"WWW-Authenticate": 'Basic realm="Catchline", charset="UTF-8"'}
         return PlainTextResponse("Log in with any user name and the monitor's password.", 401, challenge)
 

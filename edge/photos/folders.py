@@ -7,6 +7,7 @@ from pathlib import Path
 from edge.errors import UserError
 from edge.photos.reading import SUFFIXES
 
+SPLITS = ("train", "val", "test")
 SPLIT_NAMES = {"train": "train", "val": "val", "valid": "val", "validation": "val", "test": "test"}
 
 
@@ -45,10 +46,14 @@ def photos_in(folder: Path) -> list[Path]:
     return found
 
 
+def class_name(text: str) -> str:
+    """macOS spells accents in file names differently from the editor that writes line.toml."""
+    return unicodedata.normalize("NFC", text).strip()
+
+
 def _list_classes(split: Path) -> list[Photo]:
     return [
-        # macOS spells accents in file names differently from the editor that writes line.toml.
-        Photo(path, unicodedata.normalize("NFC", folder.name).strip(), path.relative_to(folder).parts[0])
+        Photo(path, class_name(folder.name), path.relative_to(folder).parts[0])
         for folder in _entries(split)
         if folder.is_dir()
         for path in photos_in(folder)

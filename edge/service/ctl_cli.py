@@ -20,7 +20,7 @@ def main(action: str, line: str | None, path: Path | None) -> None:
     LINE is the name that a service was installed under.
     """
     from edge.config.file import find_config, read_config
-    from edge.service.lock import SERVICE_STATE, owner
+    from edge.service.lock import ANOTHER_USER, SERVICE_STATE, owner
 
     if line:
         state_dir = SERVICE_STATE / line
@@ -28,10 +28,10 @@ def main(action: str, line: str | None, path: Path | None) -> None:
         state_dir = read_config(path).line.state_dir
     else:
         raise UserError("there is no line.toml here; name the LINE, or give --config")
+    if not (pid := owner(state_dir)):
+        raise UserError(f"{state_dir}: no edge-run is using this state folder; start it, or name another line")
     try:
-        if not (pid := owner(state_dir)):
-            raise UserError(f"{state_dir}: no edge-run is using this state folder; start it, or name another line")
         os.kill(pid, Request[action.upper()].value)
     except PermissionError:
-        raise UserError(f"{state_dir}: the line runs as another user; run this again with sudo") from None
+        raise UserError(f"{state_dir}: {ANOTHER_USER}") from None
     note(f"Asked the line to {action}.")

@@ -11,6 +11,7 @@ from edge.errors import UserError
 
 SERVICE_STATE = Path("/var/lib/catchline")
 LOCK_FILE = "lock"
+ANOTHER_USER = "the line runs as another user; run this again with sudo"
 FLOCK = Struct("hhqqi")  # type, whence, start, length, pid
 
 
@@ -41,8 +42,11 @@ def refuse_if_running(config: Config) -> None:
 
 def owner(state_dir: Path) -> int | None:
     """The process id of the daemon that has the folder. The kernel is asked, so it is never out of date."""
-    if not (state_dir / LOCK_FILE).exists():
+    try:
+        with (state_dir / LOCK_FILE).open() as file:
+            kind, *_, pid = FLOCK.unpack(fcntl.fcntl(file, fcntl.F_GETLK, FLOCK.pack(fcntl.F_WRLCK, 0, 0, 0, 0)))
+    except (FileNotFoundError, NotADirectoryError):
         return None
-    with (state_dir / LOCK_FILE).open() as file:
-        kind, *_, pid = FLOCK.unpack(fcntl.fcntl(file, fcntl.F_GETLK, FLOCK.pack(fcntl.F_WRLCK, 0, 0, 0, 0)))
+    except PermissionError:
+        raise UserError(f"{state_dir}: {ANOTHER_USER}") from None
     return None if kind == fcntl.F_UNLCK else int(pid)

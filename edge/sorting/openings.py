@@ -75,14 +75,20 @@ class Traffic:
         )
 
     def _leaves_no_room(self, gate: Gate, nose: float, tail: float, other_nose: float, other_tail: float) -> bool:
-        opening_mm = self._stroke_mm(gate.open_ms) + 2 * LEAST_MARGIN_MM
-        closing_mm = self._stroke_mm(gate.close_ms) + 2 * LEAST_MARGIN_MM
+        opening_mm = room_mm(gate.open_ms, self.speed_mm_s, self.slack_s)
+        closing_mm = room_mm(gate.close_ms, self.speed_mm_s, self.slack_s)
         return other_tail > nose - opening_mm and other_nose < tail + closing_mm
 
     def _margin_mm(self, gate: Gate, gap_mm: float) -> float:
         """The gate moves in the middle of a short gap, as far from one neighbour as from the other."""
-        spare_mm = gap_mm - self._stroke_mm(max(gate.open_ms, gate.close_ms))
-        return min(WANTED_MARGIN_MM, max(LEAST_MARGIN_MM, spare_mm / 2))
+        spare_mm = max(0, gap_mm - least_gap_mm(gate, self.speed_mm_s, self.slack_s))
+        return min(WANTED_MARGIN_MM, LEAST_MARGIN_MM + spare_mm / 2)
 
-    def _stroke_mm(self, stroke_ms: float) -> float:
-        return self.speed_mm_s * (stroke_ms / 1000 + self.slack_s)
+
+def least_gap_mm(gate: Gate, speed_mm_s: float, slack_s: float) -> float:
+    return room_mm(max(gate.open_ms, gate.close_ms), speed_mm_s, slack_s)
+
+
+def room_mm(stroke_ms: float, speed_mm_s: float, slack_s: float) -> float:
+    """The bare belt that one stroke of a gate needs."""
+    return speed_mm_s * (stroke_ms / 1000 + slack_s) + 2 * LEAST_MARGIN_MM

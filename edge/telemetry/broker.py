@@ -7,9 +7,10 @@ from urllib.parse import unquote, urlsplit
 
 from edge.config import Mqtt
 from edge.errors import UserError
+from edge.text_file import read_text
 
 PORTS = {"mqtt": 1883, "mqtts": 8883}
-MAX_PASSWORD_CHARACTERS = 4096
+MAX_PASSWORD_BYTES = 4000
 
 
 @dataclass(frozen=True)
@@ -48,12 +49,8 @@ def read_broker(mqtt: Mqtt) -> Broker:
 
 
 def read_password(path: Path) -> str:
-    try:
-        with path.open(encoding="utf-8-sig") as file:
-            password = file.read(MAX_PASSWORD_CHARACTERS + 1).strip()
-    except UnicodeDecodeError:
-        raise UserError(f"{path}: is not UTF-8 text; save it again with the encoding UTF-8") from None
-    if not password.isprintable() or not 0 < len(password) < MAX_PASSWORD_CHARACTERS:
+    password = read_text(path, MAX_PASSWORD_BYTES).strip()
+    if not (password and password.isprintable()):
         raise UserError(f"{path}: should hold the password, on one line, and nothing else")
     return password
 

@@ -13,6 +13,7 @@ from pydantic import BaseModel, Field
 
 from edge.arrays import Picture, Points
 from edge.core.line import Line
+from edge.engine.preprocess import resize
 from edge.events import Event, ItemEvent
 from edge.messages import Frame, Snapshot
 from edge.telemetry.marks import Marks, draw, marks_of
@@ -126,9 +127,7 @@ def _cut(picture: Picture, hull_px: Points) -> Picture:
 
 
 def _shrunk(picture: Picture, side_px: int) -> Picture:
-    scale = min(1, side_px / max(picture.shape))
-    size_px = [max(1, round(side * scale)) for side in picture.shape[1::-1]]
-    return cv2.resize(picture, size_px, interpolation=cv2.INTER_LINEAR if scale > 0.5 else cv2.INTER_AREA)
+    return resize(picture, min(1, side_px / max(picture.shape)))
 
 
 def _jpeg(picture: Picture) -> str:

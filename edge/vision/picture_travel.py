@@ -84,5 +84,9 @@ class _Strip:
         best = int(np.argmax(likeness - cost))
         if likeness[best] < LEAST_LIKENESS or not 0 < best < len(shifts) - 1:
             return None
-        before, peak, after = likeness[best - 1 : best + 2]
-        return float(shifts[best] + np.clip((after - before) / (4 * peak - 2 * (before + after) + 1e-9), -1, 1))
+        return float(shifts[best] + summit(*likeness[best - 1 : best + 2]))
+
+
+def summit(before: float, peak: float, after: float) -> float:
+    """How far from the middle of three samples the parabola through them is highest."""
+    return min(1, max(-1, (after - before) / (4 * peak - 2 * (before + after) + 1e-9)))

@@ -7,10 +7,9 @@ from click.testing import CliRunner
 
 from calibration import odometer
 from calibration.cli import main
-from calibration.gate_limits import least_gap_mm
 from edge.config.file import read_config
 from edge.sorting.item import Item
-from edge.sorting.openings import Traffic
+from edge.sorting.openings import Traffic, least_gap_mm
 from tests.calibration.scenery import FLOOR_PX_PER_MM, Pinhole, StagedCamera, grain, printed_sheet
 from tests.parts import make_gate, refusal, succeed, wait_until
 

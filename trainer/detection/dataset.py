@@ -17,7 +17,7 @@ from edge.engine.boxes import sizes
 from edge.engine.card import MAX_CLASSES, MAX_INPUT_PX
 from edge.engine.detector_card import ANCHORS, STRIDES_PX, DetectorCard
 from edge.errors import UserError
-from edge.photos.folders import list_splits, photos_in
+from edge.photos.folders import SPLITS, list_splits, photos_in
 from edge.photos.reading import read_photo
 from trainer.detection.compose import Composer
 from trainer.detection.folders import holds_boxes, list_boxed
@@ -29,7 +29,6 @@ from trainer.recipe import Plan
 from trainer.samples import MAX_ASPECT, SURVEYED_PHOTOS
 from trainer.split import VALIDATION_SHARE, hold_out
 
-SPLITS = ("train", "val", "test")
 SIDES_PX = (224, 640)  # the least and the most that is chosen unasked
 SMALL_ANIMAL_PX = 18  # the side that the smallest tenth of the boxes should reach
 COMPOSED_SIDE_PX, COMPOSED_ASPECT = 256, 5 / 3  # near the shape of a camera's picture, and of a clump

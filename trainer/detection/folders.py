@@ -6,7 +6,8 @@ from pathlib import Path
 
 from edge.errors import UserError
 from edge.photos.folders import SPLIT_NAMES, photos_in
-from trainer.detection.labels import BoxedPhoto, read_bytes, read_lines
+from edge.text_file import read_bytes
+from trainer.detection.labels import MAX_BYTES, BoxedPhoto, read_lines
 
 MAX_PHOTOS = 50_000
 PHOTO_FOLDERS = ("images", "jpegimages", "img", "imgs")
@@ -69,7 +70,7 @@ def list_boxed(data: Path) -> BoxedFolder:
 def _yaml_in(folder: Path) -> Path | None:
     files = sorted(path for path in folder.glob("[!.]*") if path.suffix.lower() in YAML_SUFFIXES)
     usual = [path for path in files if path.stem.lower() in ("data", "dataset")]
-    files = usual or [path for path in files if b"names" in read_bytes(path)]
+    files = usual or [path for path in files if b"names" in read_bytes(path, MAX_BYTES)]
     if len(files) > 1:
         raise UserError(f"{folder}: holds {files[0].name} and {files[1].name}; give the one that you mean as DATA")
     return files[0] if files else None

@@ -12,7 +12,7 @@ from edge.engine.boxes import moved
 from edge.engine.detector_card import DetectorCard
 from edge.engine.preprocess import GREY, is_cutout, lay_on, resize
 from edge.errors import UserError
-from edge.photos.folders import Photo, list_splits
+from edge.photos.folders import SPLITS, Photo, list_splits
 from edge.photos.reading import read_photo
 from trainer.detection.compose import Composer
 from trainer.detection.folders import holds_boxes, list_boxed
@@ -72,7 +72,7 @@ class LabelledData:
         self._boxed = list_boxed(data) if holds_boxes(data) else None
         self._cutouts = {} if self._boxed else list_splits(data)
         present = {*self._boxed.splits, *self._boxed.faults} if self._boxed else set(self._cutouts)
-        self.splits = [split for split in ("train", "val", "test") if split in present]
+        self.splits = [split for split in SPLITS if split in present]
 
     def scenes(self, split: str, card: DetectorCard, most: int | None = None) -> list[Scene]:
         """A figure from only the photos that happened to be readable would mislead, so any fault is an error."""

@@ -28,7 +28,7 @@ def render_report(
     found: Mapping[str, Sequence[Detections]],
 ) -> str:
     return fill_template(
-        "trainer.detection",
+        "detector.html",
         positions,
         name=name,
         card=card,

@@ -10,7 +10,9 @@ from PIL import ExifTags, Image
 from edge.arrays import Floats
 from edge.engine.boxes import moved
 from edge.errors import UserError
-from trainer.detection.labels import BoxedPhoto, class_name, read_bytes
+from edge.photos.folders import class_name
+from edge.text_file import read_bytes
+from trainer.detection.labels import MAX_BYTES, BoxedPhoto
 
 CORNERS = ("xmin", "ymin", "xmax", "ymax")
 # The EXIF orientations that swap width and height, and how each then mirrors x and y.
@@ -19,7 +21,7 @@ SIDEWAYS = {5: (1, 1), 6: (-1, 1), 7: (-1, -1), 8: (1, -1)}
 
 def read_voc(photo: Path, path: Path) -> BoxedPhoto:
     try:
-        root = ElementTree.fromstring(read_bytes(path))
+        root = ElementTree.fromstring(read_bytes(path, MAX_BYTES))
     except (ElementTree.ParseError, ValueError, LookupError) as error:
         raise UserError(f"{path}: cannot be read as XML ({error}); save it again, as UTF-8") from error
     if root.tag.rpartition("}")[2] != "annotation":

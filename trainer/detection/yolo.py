@@ -10,15 +10,16 @@ import yaml
 from edge.arrays import Floats
 from edge.engine.boxes import box_around
 from edge.errors import UserError
-from edge.photos.folders import SPLIT_NAMES, photos_in
-from trainer.detection.labels import BoxedPhoto, class_name, read_lines, read_text
+from edge.photos.folders import SPLIT_NAMES, class_name, photos_in
+from edge.text_file import read_text
+from trainer.detection.labels import MAX_BYTES, BoxedPhoto, read_lines
 
 SLACK = 0.5  # a box may hang this far out of the photo; any further, and the numbers are not shares
 
 
 def read_yolo(photo: Path, path: Path, classes: Sequence[str]) -> BoxedPhoto:
     rows: dict[tuple[float, ...], None] = {}  # some tools write a box twice
-    for number, line in enumerate(read_text(path).splitlines(), 1):
+    for number, line in enumerate(read_text(path, MAX_BYTES).splitlines(), 1):
         if words := line.partition("#")[0].split():
             rows[_read_row(words, len(classes), f"{path}, line {number}")] = None
     table = np.reshape(list(rows), (-1, 6))
@@ -26,13 +27,13 @@ def read_yolo(photo: Path, path: Path, classes: Sequence[str]) -> BoxedPhoto:
 
 
 def read_names(path: Path) -> list[str]:
-    return _named([class_name(line) for line in read_text(path).rstrip().splitlines()], path)
+    return _named([class_name(line) for line in read_text(path, MAX_BYTES).rstrip().splitlines()], path)
 
 
 def read_data_yaml(path: Path) -> tuple[list[str], dict[str, list[Path]], list[str]]:
     """The classes, the photos by split, and a sentence for each split that is named but absent."""
     try:
-        document = yaml.load(read_text(path), yaml.BaseLoader)  # all as text, so that a class "no" stays so
+        document = yaml.load(read_text(path, MAX_BYTES), yaml.BaseLoader)  # all as text, so that a class "no" stays so
     except yaml.YAMLError as error:
         raise UserError(f"{path}: is not valid YAML: {' '.join(str(error).split())}; correct that line") from error
     if not isinstance(document, dict):

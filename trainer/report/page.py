@@ -33,7 +33,7 @@ def render_report(
 ) -> str:
     trained = Counter(sample.target for sample in dataset.splits["train"])
     return fill_template(
-        "trainer.report",
+        "classifier.html",
         positions,
         name=name,
         card=card,

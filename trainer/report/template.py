@@ -9,10 +9,10 @@ from trainer.checkpoint import Position
 from trainer.report import charts
 
 
-def fill_template(package: str, positions: Mapping[str, Position], **values: Any) -> str:
-    """The package's report.html, with the training curves."""
-    environment = Environment(loader=PackageLoader(package, "."), autoescape=True, undefined=StrictUndefined)
+def fill_template(template: str, positions: Mapping[str, Position], **values: Any) -> str:
+    """With the training curves."""
+    environment = Environment(loader=PackageLoader("trainer.report"), autoescape=True, undefined=StrictUndefined)
     environment.filters["share"] = lambda value: "n/a" if value is None else f"{value:.1%}"
-    return environment.get_template("report.html").render(
+    return environment.get_template(template).render(
         loss_curves=charts.loss_curves(positions), accuracy_curves=charts.accuracy_curves(positions), **values
     )

@@ -180,6 +180,16 @@ def test_a_slow_reader_gets_the_newest_frame_with_the_drivers_stamp(rig):
 
 
 @only("usb")
+def test_a_frame_that_opencv_raises_on_costs_a_reopening_and_not_the_daemon(rig):
+    with closing(Watch(camera := open_camera(rig.source))) as watch:
+        rig.read = lambda: cv2.imdecode(np.zeros(0, np.uint8), cv2.IMREAD_COLOR)  # as for an empty MJPEG frame
+        wait_until(lambda: "damaged pictures" in (camera.problem or ""))
+        del rig.read
+        watch.wait_for(5)
+        wait_until(lambda: camera.problem is None)
+
+
+@only("usb")
 def test_a_usb_camera_is_held_to_a_fixed_exposure_or_refused(rig):
     open_camera(rig.source, exposure_ms=2).close()
     assert (rig.settings[cv2.CAP_PROP_AUTO_EXPOSURE], rig.settings[cv2.CAP_PROP_EXPOSURE]) == (1, 20)

@@ -23,7 +23,8 @@ def test_a_sound_line_passes_and_no_gate_moves(plant, controller, mosquitto):
 
 def test_every_fault_is_found_in_one_run_with_its_remedy_and_no_password(plant, controller, mosquitto):
     mosquitto.stop()
-    mosquitto.start(anonymous=False)
+    mosquitto.settings = "allow_anonymous false"
+    mosquitto.start()
     video = cv2.VideoWriter("dark.mp4", cv2.VideoWriter.fourcc(*"mp4v"), 30, (320, 240))
     for _ in range(9):
         video.write(np.full((240, 320, 3), 4, np.uint8))

@@ -1,8 +1,8 @@
 import subprocess
 
+from benchmarks.mosquitto import Mosquitto
 from edge.demo.run import MODEL
 from tests.edge.monitor.plant import Run, fetch, metric, monitor_process, rows_of, send
-from tests.edge.telemetry.brokers import PlantBroker
 from tests.parts import BIN, read_events, wait_until
 
 
@@ -12,7 +12,7 @@ def test_every_item_in_the_file_counts_once_though_broker_daemon_and_monitor_all
     def items_written():
         return events.read_text().count('"type": "item"') if events.exists() else 0
 
-    with PlantBroker(plant) as broker:
+    with Mosquitto(plant) as broker:
         command = [BIN / "edge-run", "--engine", MODEL, "--events", events, "--mqtt", broker.url]
         with monitor_process(broker.url, plant / "monitor") as monitor:
             with subprocess.Popen([*command, "--realtime"]) as daemon:

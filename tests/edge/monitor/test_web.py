@@ -113,6 +113,17 @@ def test_with_a_password_every_address_needs_it_also_over_https(mosquitto, tmp_p
             assert [answer.status for answer in answers] == [200, 401, 401]
 
 
+def test_guessing_the_password_is_cut_off_and_repeating_an_old_one_is_not(mosquitto, tmp_path):
+    with monitoring(read_broker(Mqtt(url=mosquitto.url)), tmp_path, Door(password="right")) as monitor:
+
+        def status(password):
+            login = base64.b64encode(f"me:{password}".encode()).decode()
+            return fetch(monitor.url, {"Authorization": f"Basic {login}"}).status
+
+        assert {status("old") for _ in range(20)} == {401} and status("right") == 200
+        assert [status(number) for number in range(10)] == [401] * 9 + [429] and status("right") == 429
+
+
 @pytest.mark.parametrize(
     ("options", "words"),
     [

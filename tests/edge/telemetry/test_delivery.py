@@ -4,10 +4,11 @@ from pathlib import Path
 
 import pytest
 
+from benchmarks.mosquitto import Mosquitto, free_port
 from edge.demo.broker import embedded_broker
 from edge.events import AlarmEvent, StatusEvent
 from edge.telemetry import courier, handover
-from tests.edge.telemetry.brokers import OPENING, PlantBroker, free_port, telemetry
+from tests.edge.telemetry.rigs import OPENING, telemetry
 from tests.parts import read_events, subscription, wait_until
 
 NOTICE = AlarmEvent(name="a", raised=True, message="b", remedy="c")
@@ -77,7 +78,7 @@ def test_a_denied_topic_is_an_alarm_holds_up_no_other_and_loses_nothing(tmp_path
     acl = tmp_path / "acl"
     acl.write_text("topic read catchline/#\ntopic readwrite catchline/one/alarm\n")
     with (
-        PlantBroker(tmp_path, f"acl_file {acl}") as broker,
+        Mosquitto(tmp_path, f"acl_file {acl}") as broker,
         subscription(broker.port) as received,
         telemetry(tmp_path, broker.url, version=version) as line,
     ):
@@ -136,7 +137,7 @@ require_certificate true
     files = {"password_file": "right", "ca_file": "broker.crt", "cert_file": "line.crt", "key_file": "line.key"}
     files = {key: name and keys / name for key, name in (files | changes).items()}
     with (
-        PlantBroker(tmp_path, settings) as broker,
+        Mosquitto(tmp_path, settings) as broker,
         subscription(broker.port) as received,
         telemetry(tmp_path, f"mqtts://me@{host}:{port}", **files) as line,
     ):

@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 from edge.telemetry import vitals
 from edge.telemetry.tally import Period, Tally
-from tests.edge.telemetry.brokers import AlarmBoard
+from tests.edge.telemetry.rigs import AlarmBoard
 from tests.parts import wait_until
 
 

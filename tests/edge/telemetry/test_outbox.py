@@ -17,7 +17,7 @@ from edge.telemetry.event_file import EventFile
 from edge.telemetry.journal import Journal
 from edge.telemetry.outbox import Letter, Outbox
 from edge.telemetry.publisher import Publisher
-from tests.edge.telemetry.brokers import OPENING, AlarmBoard
+from tests.edge.telemetry.rigs import OPENING, AlarmBoard
 from tests.parts import read_events, wait_until
 
 ROOMY = 10**9
@@ -147,3 +147,16 @@ def test_a_restart_adds_to_the_events_file_even_after_a_torn_line(tmp_path):
         with closing(EventFile(path)) as file:
             file.append([text])
     assert path.read_text() == '{"torn\na\nb\n'
+
+
+def test_an_events_file_that_is_rotated_or_deleted_is_begun_again(tmp_path):
+    path = tmp_path / "events.jsonl"
+    with closing(EventFile(path)) as file:
+        file.append("a")
+        old = path.rename(tmp_path / "events.1")
+        path.touch()
+        file.append("b")
+        assert (old.read_text(), path.read_text()) == ("a\n", "b\n")
+        path.unlink()
+        file.append("c")
+    assert path.read_text() == "c\n"

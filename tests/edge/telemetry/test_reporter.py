@@ -8,10 +8,10 @@ import cv2
 import jsonschema
 import numpy as np
 
+from benchmarks.mosquitto import Mosquitto
 from edge.daemon.cli import main
 from edge.demo.run import MODEL
 from edge.telemetry.schemas import schema_files
-from tests.edge.telemetry.brokers import PlantBroker
 from tests.parts import read_events, subscription, succeed, wait_until
 
 SCHEMAS = Path(__file__).parents[3] / "docs/schemas"
@@ -31,7 +31,7 @@ def test_a_trial_on_another_broker_and_the_plant_each_keep_their_own_backlog(pla
     def run(events, *options):
         succeed(main, "--engine", MODEL, "--events", events, *options)
 
-    other = PlantBroker(plant)
+    other = Mosquitto(plant)
     configure(plant, f'url = "{mosquitto.url}"')
     mosquitto.stop()
     run("plant.jsonl")

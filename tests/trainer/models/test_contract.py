@@ -21,7 +21,7 @@ from tests.nvidia import install_builder
 from tests.parts import succeed
 from trainer.models.registry import MODELS
 from trainer.recipe import DEFAULT_MODEL
-from trainer.run_folder import load_run_classifier
+from trainer.scoring import load_model
 from trainer.train_cli import main as train
 
 
@@ -41,7 +41,7 @@ def test_a_model_trains_and_answers_alike_on_every_runtime(run, drawings):
     assert [(each.domain, each.version) for each in onnx.load(exported).opset_import] == [("", 17)]
 
     crops = [crop_photo(read_photo(drawings / sex / "0.png", 96), "level") for sex in ("female", "male")]
-    logits, features = load_run_classifier(run).infer(crops)
+    logits, features = load_model(run).infer(crops)
     assert logits.any() and not np.array_equal(*features)
     for runtime in RUNTIMES:
         for actual, expected in zip(
