@@ -1,17 +1,24 @@
 """A belt loop crowded with small drawn crabs, as a live camera that can be made to fail."""
 
+import itertools
+import math
 import threading
 import time
-from collections.abc import Iterator
-from dataclasses import dataclass
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from multiprocessing.sharedctypes import Synchronized
+from typing import Any
 
 import cv2
 import numpy as np
 
-from edge.config import Gate
-from edge.demo.belt import COLOUR
+from edge.config import Belt, Camera, Config, Gate
+from edge.demo.belt import COLOUR, Crab
 from edge.demo.crabs import SEXES, draw_crab
+from edge.demo.device import Opening
+from edge.demo.landing import landing
 from edge.engine.preprocess import cutout_outline, lay_on
 from edge.messages import Frame
 
@@ -33,6 +40,8 @@ GATES = tuple(
     for lane in range(LANES)
     for place, sex in enumerate(SEXES)
 )
+CONFIG = Config(camera=Camera(mm_per_px=MM_PER_PX, direction="right"), belt=Belt(speed_mm_s=SPEED_MM_S), gate=GATES)
+NEAR_A_FAULT_S = 1  # a crab that was in view for part of a camera fault need not have been seen
 
 
 @dataclass(frozen=True)
@@ -60,6 +69,11 @@ def draw_loop() -> tuple[np.ndarray, list[Rider]]:
     return np.hstack([loop, loop[:, :WIDTH_PX]]), riders
 
 
+def picture_at(loop: np.ndarray, time_s: float) -> np.ndarray:
+    start = -round(time_s * SPEED_MM_S) % LOOP_PX
+    return loop[:, start : start + WIDTH_PX].copy()
+
+
 class CrowdedBelt:
     is_live = True
     size_px = (WIDTH_PX, LANES * LANE_PX)
@@ -74,9 +88,8 @@ class CrowdedBelt:
         self._started_s.value = zero_s = time.monotonic()
         time_s, picture = 0.0, self._loop[:, :WIDTH_PX]
         while not stop.is_set():
-            start = -round(time_s * SPEED_MM_S) % LOOP_PX
             if (fault := self._fault.value) != FROZEN:
-                picture = self._loop[:, start : start + WIDTH_PX].copy()
+                picture = picture_at(self._loop, time_s)
             if fault != AWAY:
                 yield Frame(picture // 8 if fault == DARK else picture, time_s)
             stop.wait(-(time.monotonic() - zero_s) % (1 / FPS))
@@ -87,3 +100,39 @@ class CrowdedBelt:
 
     def close(self) -> None:
         pass
+
+
+def account(
+    items: list[Any], fired: list[Opening], zero_s: float, ended_s: float, blind_s: Sequence[tuple[float, float]]
+) -> Counter[str]:
+    """What became of every crab. All times but the items' own are on the clock of `zero_s`, the first frame."""
+    blind_s, result = [(0, zero_s), *blind_s, (ended_s, math.inf)], Counter[str]()
+    reports, openings = defaultdict(list), defaultdict(list)
+    for item in sorted(items, key=lambda item: item["cross_s"]):
+        reports[int(item["y_mm"] / LANE_PX + LANES / 2)].append(item)
+    for opening in sorted(fired, key=lambda opening: opening.open_s):
+        openings[opening.channel // 2].append(opening)
+
+    def between(things: list[Any], key: Any, low: float, high: float) -> list[Any]:
+        return things[bisect_left(things, low, key=key) : bisect_left(things, high, key=key)]
+
+    laps = range(int((ended_s - zero_s + 5) * SPEED_MM_S / LOOP_PX) + 1)
+    for first, lap in itertools.product(draw_loop()[1], laps):
+        rider = replace(first, nose_mm=first.nose_mm + lap * LOOP_PX, tail_mm=first.tail_mm + lap * LOOP_PX)
+        cross_s, reach_s = (rider.nose_mm + rider.tail_mm) / 2 / SPEED_MM_S, PITCH_PX / 2 / SPEED_MM_S
+        told = between(reports[rider.lane], lambda item: item["cross_s"], cross_s - reach_s, cross_s + reach_s)
+        near = between(openings[rider.lane], lambda opening: opening.open_s, zero_s + cross_s - 5, zero_s + cross_s + 2)
+        gates = GATES[2 * rider.lane : 2 * rider.lane + 2]
+        fate = landing(Crab(rider.sex, rider.nose_mm, rider.tail_mm, 0), gates, near, zero_s, SPEED_MM_S)
+        in_sight = not any(
+            from_s - NEAR_A_FAULT_S < zero_s + cross_s < to_s + NEAR_A_FAULT_S for from_s, to_s in blind_s
+        )
+        result[f"landed {fate}"] += bool(told) or in_sight or fate != "recheck"
+        result["missed while in sight"] += in_sight and not told
+        result["counted twice"] += len(told) > 1
+        result["reported as sorted but not"] += any(item["gate"] for item in told) and fate != "right"
+        result["phantom"] -= len(told)
+        if fate in ("wrong", "clipped"):
+            print(f"{fate} at {cross_s:.1f} s: a {rider.sex}, told as {[(i['label'], i['reason']) for i in told]}")
+    result["phantom"] += len(items)
+    return result

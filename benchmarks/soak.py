@@ -8,33 +8,27 @@ import resource
 import subprocess
 import threading
 import time
-from bisect import bisect_left
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
-from dataclasses import replace
 from multiprocessing.sharedctypes import Synchronized
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 from unittest.mock import patch
 
 import click
 
 from benchmarks import crowded_belt as belt
 from benchmarks.mosquitto import HOST, Mosquitto
-from edge.config import Belt, Camera, Config, Controller, LineTable, Mqtt
+from edge.config import Controller, LineTable, Mqtt
 from edge.daemon.job import Job
 from edge.daemon.loop import run_daemon
-from edge.demo.belt import Crab
 from edge.demo.device import Opening
-from edge.demo.landing import landing
 from edge.demo.pty_controller import PtyController
 from edge.demo.run import MODEL
 from edge.engine.load import load_engine
 
 CALM_S = 30
-NEAR_A_FAULT_S = 1  # a crab that was in view for part of a camera fault need not have been seen
 
 
 class Plant:
@@ -73,7 +67,7 @@ class Plant:
         self._camera_fault.value, from_s = fault, time.monotonic()
         yield
         self._camera_fault.value = belt.SOUND
-        self.blind_s.append((from_s - NEAR_A_FAULT_S, time.monotonic() + NEAR_A_FAULT_S))
+        self.blind_s.append((from_s, time.monotonic()))
 
     @contextmanager
     def controller_unplugged(self) -> Iterator[None]:
@@ -113,48 +107,14 @@ class Plant:
 
 def _run(folder: Path, port: int, started_s: "Synchronized[float]", fault: "Synchronized[int]") -> None:
     time.sleep = threading.Event().wait  # type: ignore[assignment]  # libfaketime 0.9.10 breaks the real one
-    config = Config(
-        line=LineTable(name="soak", state_dir=folder / "state"),
-        camera=Camera(mm_per_px=belt.MM_PER_PX, direction="right"),
-        belt=Belt(speed_mm_s=belt.SPEED_MM_S),
-        controller=(Controller(address=str(folder / "port")),),
-        mqtt=Mqtt(url=f"mqtt://{HOST}:{port}"),
-        gate=belt.GATES,
-    )
+    tables = {
+        "line": LineTable(name="soak", state_dir=folder / "state"),
+        "controller": (Controller(address=str(folder / "port")),),
+        "mqtt": Mqtt(url=f"mqtt://{HOST}:{port}"),
+    }
+    config = belt.CONFIG.model_copy(update=tables)
     camera = belt.CrowdedBelt(started_s, fault)
     run_daemon(Job(config, load_engine(MODEL), camera, True, True, config.mqtt, folder / "events.jsonl"))
-
-
-def _account(plant: Plant, items: list[Any], ended_s: float) -> Counter[str]:
-    zero_s, result = plant.started_s.value, Counter[str]()
-    reports, openings = defaultdict(list), defaultdict(list)
-    for item in sorted(items, key=lambda item: item["cross_s"]):
-        reports[int(item["y_mm"] / belt.LANE_PX + belt.LANES / 2)].append(item)
-    for opening in sorted(plant.openings, key=lambda opening: opening.open_s):
-        openings[opening.channel // 2].append(opening)
-
-    def between(things: list[Any], key: Any, low: float, high: float) -> list[Any]:
-        return things[bisect_left(things, low, key=key) : bisect_left(things, high, key=key)]
-
-    laps = range(int((ended_s - zero_s + 5) * belt.SPEED_MM_S / belt.LOOP_PX) + 1)
-    for first, lap in itertools.product(belt.draw_loop()[1], laps):
-        rider = replace(first, nose_mm=first.nose_mm + lap * belt.LOOP_PX, tail_mm=first.tail_mm + lap * belt.LOOP_PX)
-        cross_s, reach_s = (rider.nose_mm + rider.tail_mm) / 2 / belt.SPEED_MM_S, belt.PITCH_PX / 2 / belt.SPEED_MM_S
-        told = between(reports[rider.lane], lambda item: item["cross_s"], cross_s - reach_s, cross_s + reach_s)
-        near = between(openings[rider.lane], lambda opening: opening.open_s, zero_s + cross_s - 5, zero_s + cross_s + 2)
-        gates = belt.GATES[2 * rider.lane : 2 * rider.lane + 2]
-        fate = landing(Crab(rider.sex, rider.nose_mm, rider.tail_mm, 0), gates, near, zero_s, belt.SPEED_MM_S)
-        blind_s = [(0, zero_s + NEAR_A_FAULT_S), *plant.blind_s, (ended_s - NEAR_A_FAULT_S, ended_s + 99)]
-        in_sight = not any(from_s < zero_s + cross_s < to_s for from_s, to_s in blind_s)
-        result[f"landed {fate}"] += bool(told) or in_sight or fate != "recheck"
-        result["missed while in sight"] += in_sight and not told
-        result["counted twice"] += len(told) > 1
-        result["reported as sorted but not"] += any(item["gate"] for item in told) and fate != "right"
-        result["phantom"] -= len(told)
-        if fate in ("wrong", "clipped"):
-            click.echo(f"{fate} at {cross_s:.1f} s: a {rider.sex}, told as {[(i['label'], i['reason']) for i in told]}")
-    result["phantom"] += len(items)
-    return result
 
 
 @click.command()
@@ -170,6 +130,7 @@ def main(items: int) -> None:
             (plant.disk_full, 15),
             (plant.clock_wrong, 15),
             (lambda: plant.camera(belt.DARK), 3),
+            (lambda: plant.camera(belt.FROZEN), 0.3),  # too short for an alarm
         ]
         memory_mb = []
         for fault, seconds in itertools.cycle(faults):
@@ -193,7 +154,7 @@ def main(items: int) -> None:
     click.echo(
         f"{len(reports)} items in {(ended_s - plant.started_s.value) / 60:.0f} minutes, {len(memory_mb) - 1} faults"
     )
-    click.echo(dict(_account(plant, reports, ended_s)))
+    click.echo(dict(belt.account(reports, plant.openings, plant.started_s.value, ended_s, plant.blind_s)))
     click.echo(f"recheck: {dict(Counter(item['reason'] for item in reports if item['reason']))}")
     click.echo(f"alarms: {dict(Counter(e['name'] for e in events if e['type'] == 'alarm' and e['raised']))}")
     click.echo(f"{len({e['id'] for e in events} - {e['id'] for e in heard})} events did not reach the subscriber")

@@ -17,7 +17,7 @@ class Case:
     sitting: Sitting | None
     taken: bool  # False if it came while the line was draining
     blurred: bool = False
-    lost: bool = False  # the line went blind, and has not seen it since
+    lost: bool = False  # the line went blind, so what it sees in that place afterwards may be another animal
     splitting: Splitting = field(default_factory=Splitting)
 
     @property

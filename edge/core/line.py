@@ -18,7 +18,6 @@ from edge.messages import Crop, Frame, Halt, Observation, Portrait, Step, Tick
 from edge.sorting.ballot import Ballot
 from edge.sorting.sorter import Sorter
 from edge.sorting.wiring import Wiring
-from edge.vision.picture_check import FROZEN
 from edge.vision.tracker import Track
 from edge.vision.travel import BeltState
 from edge.vision.view import View
@@ -124,13 +123,10 @@ class Line:
             self.sorter.start_afresh()
         bearings, watcher = self._bearings, self._bearings.watcher
         belt = bearings.at(frame.time_s)
-        if self._can_skip(frame, belt):
+        # A frame that is skipped is still checked, or a repeat of it would pass for new.
+        if self._sight.flaw_in(frame, bearings.is_standing(belt)) or self._can_skip(frame, belt):
             return Step()
-        flaw = self._sight.flaw_in(frame, bearings.is_standing(belt))
-        # A repeated picture may also be of a belt that has stopped, which the items in it will show. To travel
-        # by the picture it would pass for a stop, and hold a gate open over a running belt.
-        usable = flaw is None or (flaw == FROZEN and not bearings.by_picture)
-        if (departures := watcher.watch(frame, is_repeat=flaw == FROZEN) if usable else None) is None:
+        if (departures := watcher.watch(frame)) is None:
             return Step()
         for track in departures.vanished:
             self._cases.pop(track.id, None)
@@ -140,13 +136,10 @@ class Line:
         step = Step(crops=[crop for track in watcher.tracks if (crop := self._inspect(track, frame))])
         if self._config.detector and self._config.detector.use == "split":
             step.clumps = [clump for track in watcher.tracks if (clump := self._cases[track.id].clump(frame, watcher))]
-        if flaw is None:
-            self._sight.saw_belt(frame.time_s)
-            # An item is not found until enough of it has entered.
-            reach_mm = self.view.length_mm / 2 - self._config.belt.min_length_mm
-            self.sorter.survey(watcher.belt.travel_mm - reach_mm, watcher.belt.travel_mm + reach_mm)
-            for track in watcher.tracks:
-                self._cases[track.id].lost &= not track.in_sight
+        self._sight.saw_belt(frame.time_s)
+        # An item is not found until enough of it has entered.
+        reach_mm = self.view.length_mm / 2 - self._config.belt.min_length_mm
+        self.sorter.survey(watcher.belt.travel_mm - reach_mm, watcher.belt.travel_mm + reach_mm)
         return step
 
     def _can_skip(self, frame: Frame, belt: BeltState) -> bool:
@@ -164,7 +157,7 @@ class Line:
     def _inspect(self, track: Track, frame: Frame) -> Crop | None:
         if track.id not in self._cases:
             inspection = Inspection(track, self.view, self._card, self._config)
-            sitting = Sitting(self.view) if self._makes_portraits else None
+            sitting = Sitting(self.view, self._card.counter is not None) if self._makes_portraits else None
             self._cases[track.id] = Case(inspection, self._tooling, sitting, taken=not self._draining)
             self.sorter.see(self._cases[track.id].item())  # now, so that its routes go with its model
         case = self._cases[track.id]

@@ -3,9 +3,10 @@
 from edge.arrays import Picture
 from edge.events import Alarm, Event
 from edge.messages import Frame, Tick
-from edge.vision.picture_check import PictureCheck, sharpness
+from edge.vision.picture_check import FROZEN, PictureCheck, sharpness
 
 BLIND_S = 0.6  # the belt could have stopped unseen in this time
+FROZEN_S = 0.11  # sooner, since a compressed stream of a belt that has stopped repeats itself too
 BLIND_ALARM_S = 1.5
 LEAST_SHARPNESS = 1.35
 SHARP_AGAIN = 1.6  # after a blurred item, so that large animals do not slip through a fogged lens
@@ -17,13 +18,15 @@ class Sight:
         self._check = PictureCheck()
         self._flaw: str | None = None
         self._now_s = self._seen_s = 0.0
+        self._sound_s = 0.0  # the latest picture with no flaw
+        self._frozen = False
         self._blurred_in_a_row = 0
         self._camera_alarm = Alarm("camera", "Check the camera's cable, lens and lamp.")
         self._lens_alarm = Alarm("lens", "Wipe the lens, and check its focus and the exposure time.")
 
     @property
     def blind(self) -> bool:
-        return self._now_s - self._seen_s > BLIND_S
+        return self._frozen or self._now_s - self._seen_s > BLIND_S
 
     @property
     def alarmed(self) -> bool:
@@ -31,6 +34,8 @@ class Sight:
 
     def flaw_in(self, frame: Frame, belt_standing: bool) -> str | None:
         self._flaw = self._check.flaw(frame.picture, frame.time_s, belt_standing)
+        self._sound_s = self._sound_s if self._flaw else frame.time_s
+        self._frozen = self._flaw == FROZEN and frame.time_s - self._sound_s > FROZEN_S
         return self._flaw
 
     def saw_belt(self, time_s: float) -> None:

@@ -101,7 +101,7 @@ class SimulatedController(Device):
         slot = self._slots.setdefault(asked.pulse, _Slot(asked, self._now_s))
         length = protocol.steps_between(asked.open_at, asked.close_at)
         valid = slot.asked.channel == asked.channel < CHANNELS and length >= 0
-        if valid:
+        if valid and (length or slot.opened_s is None):  # too late to withdraw: shutting now would hit the animal
             slot.asked, slot.asked_s = asked, self._now_s
         if slot.report or slot.opened_s is not None:
             pass  # it has had its turn, so a repeat cannot fire it again

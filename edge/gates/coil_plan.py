@@ -34,7 +34,9 @@ class CoilPlan:
         self._reports: list[PulseReport] = []
 
     def command(self, command: GateCommand) -> None:
-        self._pulses.setdefault(command.pulse_id, _Pulse(command)).command = command
+        pulse = self._pulses.setdefault(command.pulse_id, _Pulse(command))
+        if pulse.opened_s is None or command.close_s > command.open_s:  # else shutting now would hit the animal
+            pulse.command = command
 
     def next_write(self, now_s: float, armed: bool) -> Write | None:
         """The most pressing write, which may not be due yet."""

@@ -27,7 +27,9 @@ class FirmwareDriver:
     def __init__(self, settings: Controller, gates: Sequence[Gate]) -> None:
         self._settings, self._gates = settings, gates
         self._session = Session(0, settings)
-        self._port = serial.Serial(None, protocol.BAUD, timeout=POLL_S, write_timeout=0.2, exclusive=True)
+        # pyserial also times out a whole write if this thread was held up, so it waits as long as the controller does.
+        patience_s = protocol.SILENCE_LIMIT_S
+        self._port = serial.Serial(None, protocol.BAUD, timeout=POLL_S, write_timeout=patience_s, exclusive=True)
         self._port.port = settings.address
 
     @property

@@ -12,6 +12,7 @@ from edge.vision.outline import stands_out
 
 NECK = 0.82  # of the thinner body: anything thicker between two makes them one
 LEAST_GIRTH = 0.55  # of the thickest body: thinner is a claw, a fin or a tail
+PEER_GIRTH = 0.75  # two animals of one kind are this alike, and no tail is
 CREASE = 0.9  # of the brightness on either side
 CREASE_SHARE = 0.3  # of the shortest item: wider is no crease
 ROUND_SHARE = 0.42  # of the area, inside the bodies' circles
@@ -38,6 +39,12 @@ def find_bodies(picture: Picture, substance: Floats, region: Mask, shortest_px: 
         if sum(math.pi * body.radius**2 for body in rounds) > ROUND_SHARE * cv2.countNonZero(parted):
             bodies = max(bodies, rounds, key=len)
     return np.array([(body.x, body.y) for body in bodies]).reshape(-1, 2)
+
+
+def count_peers(mask: Mask) -> int:
+    """The bodies of much the same girth as the thickest."""
+    radii = [body.radius for body in _bodies(_filled(mask, math.inf))]
+    return sum(radius >= PEER_GIRTH * max(radii) for radius in radii)
 
 
 def _filled(mask: Mask, most_px2: float) -> Mask:

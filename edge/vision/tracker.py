@@ -39,6 +39,7 @@ class Track:
     first_seen_at_mm: float = math.inf
     first_front_mm: float = math.inf  # the furthest upstream that it has been
     first_back_mm: float = math.inf
+    unseen_mm: float = 0  # the belt travel between its first frame and the one before
     riding: bool = False  # it came from upstream with the belt, unlike glare or a hand
     cross_s: float | None = None
     first_whole: tuple[float, float] | None = None  # belt travel, and the place of its centre then
@@ -61,6 +62,7 @@ class Tracker:
         self._edge_mm = -float(view.sketch_corner_mm[0]) - EDGE_SKETCH_PX * view.sketch_mm_per_px
         self._ride_mm = RIDE_SHARE_OF_VIEW * view.length_mm
         self._ids = itertools.count(1)
+        self._travel_mm = math.inf  # at the last frame
 
     def update(self, blobs: list[Blob], belt: BeltState) -> Departures:
         parts: dict[Track, list[Blob]] = defaultdict(list)
@@ -104,11 +106,12 @@ class Tracker:
                 departures.passed.append(track)
             else:
                 staying.append(track)
-        self.tracks = staying
+        self.tracks, self._travel_mm = staying, belt.travel_mm
         return departures
 
     def _new_track(self, blob: Blob, travel_mm: float) -> Track:
-        return Track(next(self._ids), blob, travel_mm, travel_mm - blob.front_mm, travel_mm - blob.back_mm, y_mm=0)
+        ends_mm, unseen_mm = (travel_mm - blob.front_mm, travel_mm - blob.back_mm), max(0, travel_mm - self._travel_mm)
+        return Track(next(self._ids), blob, travel_mm, *ends_mm, y_mm=0, unseen_mm=unseen_mm)
 
     def _owners(self, blob: Blob, travel_mm: float) -> list[Track]:
         """The tracks that this blob continues: all that it overlaps, oldest first, or else the nearest."""
@@ -157,7 +160,7 @@ class Tracker:
         track.first_back_mm = min(track.first_back_mm, blob.back_mm)
         track.riding |= (
             track.sightings >= LEAST_SIGHTINGS
-            and track.first_front_mm + track.first_back_mm < 0
+            and (track.first_front_mm + track.first_back_mm) / 2 < track.unseen_mm
             and min(blob.front_mm - track.first_front_mm, blob.back_mm - track.first_back_mm) >= self._ride_mm
         )
 

@@ -34,7 +34,7 @@ class Watcher:
     def tracks(self) -> list[Track]:
         return self._tracker.tracks
 
-    def watch(self, frame: Frame, is_repeat: bool = False) -> Departures | None:
+    def watch(self, frame: Frame) -> Departures | None:
         """Update the tracks. None means that the belt could not be seen."""
         sketch = self._view.sketch(frame.picture)
         self._background = background = self._background or Background(self._view, sketch)
@@ -44,8 +44,8 @@ class Watcher:
         substance = background.limits.substance(contrast)
         covered = self._finder.cover(substance, background.limits.dimmed(contrast))
         self._latest = (sketch, substance, covered)
-        # Items on a stalled belt must not be learnt as part of the scene, nor those in a frozen picture.
-        moved_mm = 0 if is_repeat or self.speed_check.stalled else self.belt.travel_mm - before.travel_mm
+        # Items on a stalled belt must not be learnt as part of the scene.
+        moved_mm = 0 if self.speed_check.stalled else self.belt.travel_mm - before.travel_mm
         background.learn(covered, moved_mm)
         self._boxed = None if frame.items_mm is None else BoxedItems(frame.items_mm)
         blobs = self._boxed.blobs() if self._boxed else self._finder.find(covered)

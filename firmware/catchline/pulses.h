@@ -24,6 +24,7 @@ class Pulses {
       *slot = {asked, WAITING, FIRED, 0, 0, 0};
     }
     if (slot->state == FINISHED) return true;  // it has had its turn, so a repeat cannot fire it again
+    if (slot->state == OPEN && asked.open_at == asked.close_at) return true;  // shutting now would hit the animal
 
     const bool valid = asked.channel < CHANNELS && asked.channel == slot->asked.channel &&
                        int32_t(asked.close_at - asked.open_at) >= 0;

@@ -67,6 +67,13 @@ def test_a_stale_or_withdrawn_pulse_never_fires(rig, host):
     assert rig.openings == []
 
 
+def test_a_withdrawal_that_finds_the_gate_open_lets_the_animal_pass(rig, host):
+    pulse = host.pulse(1, NOTICE_S, 1.1)
+    time.sleep(NOTICE_S + 0.2)
+    host.link.send(GateCommand(1, pulse.gate, pulse.open_s, pulse.open_s))
+    assert was_fulfilled(pulse, host.mail(PulseReport, 1)[0])
+
+
 def test_an_open_gate_can_be_held_longer_but_a_finished_pulse_not_fired_again(rig, host):
     first = host.pulse(1, NOTICE_S, 0.9)
     time.sleep(NOTICE_S + 0.05)
