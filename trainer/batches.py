@@ -25,7 +25,7 @@ Individuals = Mapping[tuple[str, str], int]  # a number for each animal
 
 
 class Batch(NamedTuple):
-    """Single animals come first, then clumps, then scraps."""
+    """Single animals come first, then clumps, then what shows no whole animal."""
 
     crops: Tensor
     targets: Tensor  # of the singles

@@ -9,22 +9,27 @@ import numpy as np
 import torch
 from accelerate import Accelerator
 from torch import Tensor
-from torch.nn.functional import cross_entropy, one_hot
+from torch.nn.functional import cross_entropy, one_hot, pad
 
-from edge.engine.answer import HEADCOUNTS
+from edge.engine.answer import HEADCOUNTS, NONE_OR_ONE
 from edge.engine.card import Card
 from edge.engine.classifier import softmax
 from trainer.batches import Batch, Batches
 from trainer.checkpoint import Position
 from trainer.evaluation import clean_logits
-from trainer.loop import Stretch, optimise
+from trainer.hiding import hide
+from trainer.loop import Lesson, Stretch, optimise
 from trainer.losses import classification_loss
+from trainer.optimiser import set_training
 from trainer.recipe import Recipe
 from trainer.samples import Sample
 from trainer.student import Student
 from trainer.teacher import Teacher
 
 SHARES_WEIGHT = 0.5
+HIDING_FROM = 0.2  # of a training: by then the network knows where to look
+HIDDEN_WEIGHT = 0.4  # a cover often misses some of the evidence, and a good animal must not go to recheck for that
+HEDGING_WEIGHT = 0.3
 CURVE_PHOTOS = 96  # enough for a curve, at little cost to the training
 
 
@@ -59,24 +64,38 @@ def fit(student: Student, course: Course, accelerator: Accelerator, report: Call
     return optimise(student, trunk, _Lesson(student, course, batches, accelerator), stretch, accelerator, report)
 
 
-class _Lesson:
+class _Lesson(Lesson):
     def __init__(self, student: Student, course: Course, batches: Batches, accelerator: Accelerator) -> None:
         self._network, self._course, self._accelerator = student.network, course, accelerator
         self._class_counts = torch.tensor(batches.class_counts, dtype=torch.float32, device=accelerator.device)
         # In a whole photo, the surroundings would be the easiest way to tell one animal from another.
         self._naming_weight = course.recipe.individuals if course.card.crop == "level" else 0
 
+    def prepare(self, batch: list[Tensor], done: float) -> list[Tensor]:
+        """Adds copies of the first animals with their evidence hidden."""
+        crops, targets, *_ = batch
+        count = min(len(targets), math.ceil(self._course.recipe.hidden * len(crops)))
+        if not count or done < HIDING_FROM:
+            return batch
+        missed, hidden = hide(self._network, crops[:count])
+        set_training(self._network)
+        return [torch.cat([missed, crops[count:], hidden]), *batch[1:]]
+
     def loss(self, outputs: Sequence[Tensor], tensors: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
         batch, (logits, counted, names, projected) = Batch(*tensors), (each.float() for each in outputs)
         singles, clumps = len(batch.targets), len(batch.mixtures)
         shown = classification_loss(logits[:singles], batch.targets, self._course.recipe, self._class_counts)
         mixtures = torch.cat([one_hot(batch.targets, logits.shape[1]), batch.mixtures])
-        counting = cross_entropy(counted[:, :HEADCOUNTS], batch.headcounts)
-        counting += SHARES_WEIGHT * cross_entropy(counted[: singles + clumps, HEADCOUNTS:], mixtures)
+        drawn = len(batch.headcounts)  # any after these are hidden
+        headcounts = pad(batch.headcounts, (0, len(logits) - drawn))
+        miscounts = cross_entropy(counted[:, : HEADCOUNTS if clumps else NONE_OR_ONE], headcounts, reduction="none")
+        counting = (miscounts[:drawn].sum() + HIDDEN_WEIGHT * miscounts[drawn:].sum()) / drawn
+        counting += bool(clumps) * SHARES_WEIGHT * cross_entropy(counted[: singles + clumps, HEADCOUNTS:], mixtures)
         # Unused outputs are weighed at nought and not left out, since several processes must share every gradient.
-        total = (
-            shown + bool(clumps) * counting + self._naming_weight * cross_entropy(names[:singles], batch.individuals)
-        )
+        total = shown + bool(clumps or self._course.recipe.hidden) * counting
+        total += self._naming_weight * cross_entropy(names[:singles], batch.individuals)
+        if len(logits) > drawn:
+            total -= HEDGING_WEIGHT * logits[drawn:].log_softmax(dim=1).mean()
         if teacher := self._course.teacher:
             with self._accelerator.autocast():
                 total = total + teacher.loss(batch.crops, logits, projected)

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from edge.arrays import Floats, Picture
+from edge.arrays import Picture
 from edge.engine.card import Card
 from edge.engine.preprocess import letterbox, preprocess
 from trainer.models.body import Tap
@@ -16,14 +16,14 @@ from trainer.network import Network
 
 def explain(network: Network, card: Card, crop: Picture) -> Picture:
     """The input as the network sees it, with the evidence painted on."""
-    heat = cv2.resize(evidence(network, card, crop), (card.width_px, card.height_px), interpolation=cv2.INTER_CUBIC)
-    heat = np.clip(heat, 0, 1)
+    (coarse,) = evidence(network, torch.from_numpy(preprocess([crop], card)).to(network.device)).cpu().numpy()
+    heat = np.clip(cv2.resize(coarse, (card.width_px, card.height_px), interpolation=cv2.INTER_CUBIC), 0, 1)
     colours = cv2.applyColorMap((255 * heat).astype(np.uint8), cv2.COLORMAP_TURBO)
     return cv2.blendLinear(colours, letterbox(crop, card), 0.55 * heat, 1 - 0.55 * heat)
 
 
-def evidence(network: Network, card: Card, crop: Picture) -> Floats:
-    """From 0 to 1 on the network's Tap, or else on its last convolutional map."""
+def evidence(network: Network, crops: Tensor) -> Tensor:
+    """For each crop, from 0 to 1 on the network's Tap, or else on its last convolutional map."""
     maps: list[Tensor] = []
 
     def keep(_layer: nn.Module, _inputs: Any, output: Tensor) -> Tensor:
@@ -35,12 +35,12 @@ def evidence(network: Network, card: Card, crop: Picture) -> Floats:
     layers = layers or [layer for layer in network.modules() if isinstance(layer, nn.Conv2d | nn.BatchNorm2d)]
     hooks = [layer.register_forward_hook(keep) for layer in layers]
     try:
-        logits, _ = network.eval()(torch.from_numpy(preprocess([crop], card)).to(network.device).requires_grad_())
+        logits, _ = network.eval()(crops.detach().requires_grad_())
     finally:
         for hook in hooks:
             hook.remove()
     if not maps:  # the input is so small that the last map is one pixel
-        return np.zeros((1, 1), np.float32)
-    (slopes,) = torch.autograd.grad(logits.max() - logits.mean(), maps[0])
-    heat = (slopes.mean(dim=(2, 3), keepdim=True) * maps[0]).sum(dim=1)[0].relu().detach().float()
-    return (heat / (heat.max() + 1e-12)).cpu().numpy()
+        return crops.new_zeros(len(crops), 1, 1)
+    (slopes,) = torch.autograd.grad((logits.amax(dim=1) - logits.mean(dim=1)).sum(), maps[0])
+    heat = (slopes.mean(dim=(2, 3), keepdim=True) * maps[0]).sum(dim=1).relu().detach().float()
+    return heat / (heat.amax(dim=(1, 2), keepdim=True) + 1e-12)

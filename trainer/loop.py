@@ -30,6 +30,10 @@ MAX_WORKERS = 8
 class Lesson(Protocol):
     """What is learnt, as against how."""
 
+    def prepare(self, batch: list[Tensor], done: float) -> list[Tensor]:
+        """The batch as the network is to see it, at this share of the stretch."""
+        return batch
+
     def loss(self, outputs: Sequence[Tensor], batch: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
         """The loss to descend, and the part of it to show."""
 
@@ -79,13 +83,13 @@ def optimise(
     set_training(student)
     while position.done < 1:
         batch = [tensor.to(device) for tensor in next(stream)]
-        batch[0] = batch[0].contiguous(memory_format=torch.channels_last)
         # Dropout is seeded by the step, so that a resumed run goes on exactly as it would have.
         torch.manual_seed((recipe.seed << 32) + recipe.seed + position.step * processes + accelerator.process_index)
         for group in optimiser.param_groups:
             group["lr"] = stretch.final_lr + learning_rate(group["peak_lr"] - stretch.final_lr, position.done, recipe)
         with torch.autocast("cpu", torch.bfloat16, enabled=cpu_bf16):
-            outputs = model(batch[0])
+            batch = lesson.prepare(batch, position.done)
+            outputs = model(batch[0].contiguous(memory_format=torch.channels_last))
         total, loss = lesson.loss(outputs, batch)
         stepper.zero_grad()
         accelerator.backward(total)

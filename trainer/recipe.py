@@ -15,7 +15,7 @@ DEFAULT_MODEL = "mobilenetv3_large_100.ra_in1k"
 FROM_SCRATCH = {"optimizer": "muon", "lr": 8e-3, "new_layer_gain": 1, "freeze": 0}
 # What a paper does not mention, it is taken not to do.
 PLAIN = {"size": 224, "loss": "cross-entropy", "weight_decay": 0, "schedule": "constant", "warm_up": 0}
-PLAIN |= {"new_layer_gain": 1, "freeze": 0, "balance": 0, "colour": "on", "clumps": 0, "individuals": 0}
+PLAIN |= {"new_layer_gain": 1, "freeze": 0, "balance": 0, "colour": "on", "clumps": 0, "hidden": 0, "individuals": 0}
 
 
 class Recipe(BaseModel):
@@ -38,6 +38,7 @@ class Recipe(BaseModel):
     freeze: float = Field(default=0.02, ge=0, le=1)  # the share of pretrained weights left as they are
     augment: Literal["line", "shape", "flip-crop", "flips-crop", "one-of"] = "line"
     clumps: float = Field(default=0.2, ge=0, le=0.5)  # the share of views that are cut-outs laid together
+    hidden: float = Field(default=0, ge=0, le=0.5)  # the share of views that are shown again with the evidence covered
     individuals: float = Field(default=1, ge=0, le=10)  # the weight of telling each cut-out animal from the rest
     teacher: str | None = None  # a run folder, or "dinov2"
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-from edge.engine.answer import HEADCOUNTS
+from edge.engine.answer import HEADCOUNTS, NONE_OR_ONE
 from edge.engine.matrix import Matrix
 from trainer.network import Network
 from trainer.samples import Sample
@@ -33,5 +33,6 @@ class Student(nn.Module):
         logits, features = self.network(crops)
         return logits, self.counter(features), self.namer(features), self.projector(features)
 
-    def counter_for_card(self) -> Matrix:
-        return Matrix.of(torch.cat([self.counter.weight.T, self.counter.bias[None]]).detach().cpu().numpy())
+    def counter_for_card(self, knows_clumps: bool) -> Matrix:
+        weights = torch.cat([self.counter.weight.T, self.counter.bias[None]]).detach().cpu().numpy()
+        return Matrix.of(weights if knows_clumps else weights[:, :NONE_OR_ONE])

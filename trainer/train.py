@@ -138,10 +138,11 @@ class _Run:
             for change, logits in evaluation.recoloured_logits.items():
                 measured[f"{name}, {change}"] = measure_accuracy(np.array(logits), evaluation.truth)
 
+        knows_clumps = clumps_per_batch(self._card, self._plan.recipe) > 0
         findings = {
             **self._calibrate(),
             "gallery": self._gallery(network, self._stages[-1]),
-            "counter": student.counter_for_card() if clumps_per_batch(self._card, self._plan.recipe) else None,
+            "counter": student.counter_for_card(knows_clumps) if knows_clumps or self._plan.recipe.hidden else None,
             "measured": measured,
             "training": self._plan.recipe.model_dump(exclude_none=True)
             | {"pretrained": self._plan.pretrained, "steps": sum(each.step for each in positions.values())},

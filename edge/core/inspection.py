@@ -106,4 +106,4 @@ class Inspection:
         """A model that can count is believed when it sees one animal that it knows. Otherwise shape has a say."""
         if self.ballot is None:
             return self.track.blob.front_mm > 0  # and still not seen whole
-        return self._card.counter is None or bool(self.ballot.verdict and self.ballot.verdict.doubt)
+        return not self._card.counts_clumps or bool(self.ballot.verdict and self.ballot.verdict.doubt)

@@ -157,7 +157,7 @@ class Line:
     def _inspect(self, track: Track, frame: Frame) -> Crop | None:
         if track.id not in self._cases:
             inspection = Inspection(track, self.view, self._card, self._config)
-            sitting = Sitting(self.view, self._card.counter is not None) if self._makes_portraits else None
+            sitting = Sitting(self.view, self._card.counts_clumps) if self._makes_portraits else None
             self._cases[track.id] = Case(inspection, self._tooling, sitting, taken=not self._draining)
             self.sorter.see(self._cases[track.id].item())  # now, so that its routes go with its model
         case = self._cases[track.id]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from edge.arrays import Floats
 
 HEADCOUNTS = 5  # from no whole animal to four
+NONE_OR_ONE = 2  # those of a model that has seen no clumps
 
 
 @dataclass(frozen=True)

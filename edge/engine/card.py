@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
-from edge.engine.answer import HEADCOUNTS
+from edge.engine.answer import HEADCOUNTS, NONE_OR_ONE
 from edge.engine.gallery import Gallery
 from edge.engine.matrix import Matrix
 from edge.errors import UserError
@@ -62,9 +62,13 @@ class Card(BaseModel):
 
     @model_validator(mode="after")
     def _counter_fits(self) -> "Card":
-        if self.counter and self.counter.shape[1:] != (HEADCOUNTS + len(self.classes),):
+        if self.counter and self.counter.shape[1:] not in ((NONE_OR_ONE,), (HEADCOUNTS + len(self.classes),)):
             raise ValueError("its counter is not for these classes")
         return self
+
+    @property
+    def counts_clumps(self) -> bool:
+        return self.counter is not None and self.counter.shape[1] > NONE_OR_ONE
 
     @property
     def photo_side_px(self) -> int:

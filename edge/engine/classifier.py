@@ -47,7 +47,8 @@ class Classifier:
         if card.counter is None:
             return list(map(Answer, probabilities, likenesses.tolist()))
         headcounts, shares = np.hsplit(features @ card.counter.values[:-1] + card.counter.values[-1], [HEADCOUNTS])
-        return list(map(Answer, probabilities, likenesses.tolist(), softmax(headcounts), softmax(shares)))
+        mixtures = softmax(shares) if card.counts_clumps else [None] * len(crops)
+        return list(map(Answer, probabilities, likenesses.tolist(), softmax(headcounts), mixtures))
 
     def close(self) -> None:
         self.runtime.close()

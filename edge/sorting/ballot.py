@@ -74,8 +74,8 @@ def judge(answer: Answer, card: Card) -> Verdict:
     """What one answer, or the mean of several, says of an item."""
     confidence = float(answer.probabilities.max())
     verdict = Verdict(card.classes[int(answer.probabilities.argmax())], confidence, None, latency_ms=0, views=1)
-    if answer.headcount is not None and answer.shares is not None and answer.headcount[1] < SINGLE_ENOUGH:
-        if answer.headcount[0] >= answer.headcount[2:].sum():
+    if answer.headcount is not None and answer.headcount[1] < SINGLE_ENOUGH:
+        if answer.shares is None or answer.headcount[0] >= answer.headcount[2:].sum():
             return replace(verdict, doubt="unknown")
         animals = 2 + int(answer.headcount[2:].argmax())
         return replace(verdict, doubt="touching", animals=animals, labels=_labels(answer.shares, animals, card))

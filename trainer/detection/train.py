@@ -21,7 +21,7 @@ from trainer.detection.report import render_report
 from trainer.detection.scene import Scene
 from trainer.detection.scoring import choose_limits, detect_all, measure_boxes
 from trainer.hardware import start_accelerator
-from trainer.loop import Stretch, optimise
+from trainer.loop import Lesson, Stretch, optimise
 from trainer.network import TorchRuntime
 from trainer.progress import Progress
 from trainer.run_folder import CHECKPOINTS, check_run, claim_run, save_run
@@ -34,7 +34,7 @@ CURVE_SCENES = 48  # enough for a curve, at little cost to the training
 STAGE = "training"
 
 
-class _BoxLesson:
+class _BoxLesson(Lesson):
     def __init__(self, detector: Detector, held_out: Sequence[Scene], smoothing: float) -> None:
         self._detector, self._smoothing = detector, smoothing
         self._held_out = held_out[:: math.ceil(len(held_out) / CURVE_SCENES)]
