@@ -11,6 +11,7 @@ from trainer.duplicates import find_copies
 from trainer.models.registry import input_settings
 from trainer.recipe import Plan
 from trainer.samples import Sample, count_animals, load_samples, survey
+from trainer.twins import join_twins
 
 MAX_PHOTOS = 200_000
 
@@ -67,6 +68,7 @@ def load_dataset(data: Path, plan: Plan) -> Dataset:
         left_out += map(str, errors)
     if splits["train"]:
         left_out += _drop_copies(splits)
+        splits["train"] = join_twins(splits["train"])
     if missing := set(classes) - {sample.photo.label for sample in splits["train"]}:
         cause = next((reason for reason in left_out if min(missing) in reason), "")
         raise UserError(f'{data}: class "{min(missing)}" has no usable photo to train on; add some. {cause}')

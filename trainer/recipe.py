@@ -15,6 +15,7 @@ DEFAULT_MODEL = "mobilenetv3_large_100.ra_in1k"
 FROM_SCRATCH = {"optimizer": "muon", "lr": 8e-3, "new_layer_gain": 1, "freeze": 0}
 # What a paper does not mention, it is taken not to do.
 PLAIN = {"size": 224, "loss": "cross-entropy", "weight_decay": 0, "schedule": "constant", "warm_up": 0}
+PLAIN |= {"cutout_gain": 1}
 PLAIN |= {"new_layer_gain": 1, "freeze": 0, "balance": 0, "colour": "on", "clumps": 0, "hidden": 0, "individuals": 0}
 
 
@@ -29,6 +30,7 @@ class Recipe(BaseModel):
     optimizer: Literal["adamw", "muon", "adam", "sgd", "adagrad", "rmsprop", "adamax", "asgd"] = "adamw"
     lr: float = Field(default=6e-4, gt=0, le=10)
     new_layer_gain: float = Field(default=3, gt=0)  # layers that were not pretrained learn this much faster
+    cutout_gain: float = Field(default=0.33, gt=0)  # and on cut-outs, pretrained layers this much as fast
     weight_decay: float = Field(default=0.05, ge=0, le=1)
     schedule: Literal["cosine", "step", "constant"] = "cosine"
     warm_up: float = Field(default=0.08, ge=0, le=1)  # a share of the run
@@ -39,7 +41,7 @@ class Recipe(BaseModel):
     augment: Literal["line", "shape", "flip-crop", "flips-crop", "one-of"] = "line"
     clumps: float = Field(default=0.2, ge=0, le=0.5)  # the share of views that are cut-outs laid together
     hidden: float = Field(default=0, ge=0, le=0.5)  # the share of views that are shown again with the evidence covered
-    individuals: float = Field(default=1, ge=0, le=10)  # the weight of telling each cut-out animal from the rest
+    individuals: float = Field(default=0.25, ge=0, le=10)  # the weight of telling each cut-out animal from the rest
     teacher: str | None = None  # a run folder, or "dinov2"
 
 

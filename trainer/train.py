@@ -101,6 +101,10 @@ class _Run:
 
     def _course(self, stage: Stage, seconds: float) -> Course:
         recipe = self._plan.recipe
+        if self._card.crop == "level" and self._plan.pretrained:
+            # Naming a few hundred animals would wear away the general features that new animals are judged by.
+            gain = recipe.cutout_gain
+            recipe = recipe.model_copy(update={"lr": gain * recipe.lr, "new_layer_gain": recipe.new_layer_gain / gain})
         if stage.continues:
             recipe = recipe.model_copy(update={"lr": TOP_UP_LR_SHARE * recipe.lr, "seed": recipe.seed ^ 1})
         return Course(

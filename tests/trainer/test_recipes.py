@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 import torch
 
+from edge.engine.preprocess import preprocess
 from tests.parts import make_card
 from trainer.checkpoint import Position, load_checkpoint, save_checkpoint
 from trainer.gradcam import evidence
@@ -90,4 +91,6 @@ def test_grad_cam_points_at_what_decides_the_answer():
     network.head.weight.data = torch.tensor([[1.0], [-1]])
     crop = np.zeros((32, 32, 3), np.uint8)
     crop[8:16, 24:, 2] = 255
-    assert np.argwhere(evidence(network, card, crop) > 0.5).tolist() == [[1, 3]]
+    assert np.argwhere(evidence(network, torch.from_numpy(preprocess([crop], card)))[0].numpy() > 0.5).tolist() == [
+        [1, 3]
+    ]

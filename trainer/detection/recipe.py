@@ -11,7 +11,7 @@ from trainer.models.timm_backbone import timm_settings
 from trainer.recipe import Plan, Recipe
 from trainer.settings import parse_settings
 
-FOR_CLASSIFIERS = ("loss", "balance", "teacher", "clumps", "hidden", "individuals")
+FOR_CLASSIFIERS = ("loss", "balance", "teacher", "clumps", "hidden", "cutout_gain", "individuals")
 OURS = {"batch_size": 16, "lr": 1e-3, "new_layer_gain": 3, "freeze": 0.01, "smoothing": 0.05}
 FROM_SCRATCH = {"backbone": DARKNET, "lr": 3e-3, "new_layer_gain": 1, "freeze": 0}
 # The paper names no optimiser or size, so those are YOLOv3's.
