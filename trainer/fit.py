@@ -28,7 +28,7 @@ from trainer.teacher import Teacher
 
 SHARES_WEIGHT = 0.5
 HIDING_FROM = 0.2  # of a training: by then the network knows where to look
-HIDDEN_WEIGHT = 0.4  # a cover often misses some of the evidence, and a good animal must not go to recheck for that
+HIDDEN_WEIGHT = 0.7  # a cover often misses some of the evidence, and a good animal must not go to recheck for that
 HEDGING_WEIGHT = 0.3
 CURVE_PHOTOS = 96  # enough for a curve, at little cost to the training
 

@@ -12,7 +12,7 @@ from edge.photos.folders import Photo
 from trainer.augment import AUGMENTATIONS
 from trainer.dataset import load_dataset
 from trainer.recipe import make_plan
-from trainer.samples import Sample
+from trainer.samples import Sample, count_animals
 from trainer.split import hold_out, make_folds
 
 PLAN = make_plan({}, paper=False, from_scratch=True)
@@ -75,3 +75,15 @@ def test_augmentation_takes_any_picture_and_follows_its_seed(name, height, width
     picture = np.full((height, width, channels), 200, np.uint8)
     first, second = (AUGMENTATIONS[name](picture, np.random.default_rng(seed)) for _ in range(2))
     assert first.dtype == np.uint8 and first.shape[2] == 3 and first.size and np.array_equal(first, second)
+
+
+def test_a_cut_out_that_is_flipped_turned_and_relit_is_still_one_animal(drawings, tmp_path):
+    shutil.copytree(drawings, tmp_path, dirs_exist_ok=True)
+    for number in range(3):
+        twin = np.rot90(cv2.imread(str(drawings / f"male/{number}.png"), cv2.IMREAD_UNCHANGED)[::-1]).copy()
+        twin[..., :3] = twin[..., :3] * 0.8
+        cv2.imwrite(str(tmp_path / f"male/again-{number}.png"), twin)
+    samples = load_dataset(tmp_path, PLAN).splits["train"]
+    animals = {sample.photo.path.stem: sample.animal for sample in samples if sample.photo.label == "male"}
+    assert (len(samples), count_animals(samples)) == (51, 48)
+    assert all(animals[f"again-{number}"] == animals[str(number)] for number in range(3))

@@ -1,14 +1,13 @@
 import math
 from typing import get_args
 
-import numpy as np
 import pytest
 import torch
 
-from edge.engine.preprocess import preprocess
 from tests.parts import make_card
 from trainer.checkpoint import Position, load_checkpoint, save_checkpoint
 from trainer.gradcam import evidence
+from trainer.hiding import hide
 from trainer.losses import classification_loss
 from trainer.network import Network
 from trainer.optimiser import learning_rate, make_optimiser
@@ -81,16 +80,28 @@ def test_every_optimiser_goes_on_from_a_checkpoint_as_if_unbroken(name, tmp_path
     assert not torch.equal(unbroken[0].weight, start()[0].weight)
 
 
-def test_grad_cam_points_at_what_decides_the_answer():
-    card = make_card(width_px=32, height_px=32)
-    network = Network(card, pretrained=False)
-    redness = torch.nn.Conv2d(3, 1, 8, stride=8, bias=False)
-    redness.weight.data = torch.tensor([1.0, -1, 0]).reshape(1, 3, 1, 1).repeat(1, 1, 8, 8)
-    network.body = torch.nn.Sequential(redness, torch.nn.AdaptiveAvgPool2d(1), torch.nn.Flatten())
+@pytest.fixture
+def redness():
+    """A network that goes by red alone, and two grey crops with a red patch each."""
+    network = Network(make_card(width_px=64, height_px=64), pretrained=False)
+    layer = torch.nn.Conv2d(3, 1, 8, stride=8, bias=False)
+    layer.weight.data = torch.tensor([1.0, -1, 0]).reshape(1, 3, 1, 1).repeat(1, 1, 8, 8)
+    network.body = torch.nn.Sequential(layer, torch.nn.AdaptiveAvgPool2d(1), torch.nn.Flatten())
     network.head = torch.nn.Linear(1, 2, bias=False)
     network.head.weight.data = torch.tensor([[1.0], [-1]])
-    crop = np.zeros((32, 32, 3), np.uint8)
-    crop[8:16, 24:, 2] = 255
-    assert np.argwhere(evidence(network, torch.from_numpy(preprocess([crop], card)))[0].numpy() > 0.5).tolist() == [
-        [1, 3]
-    ]
+    crops = torch.zeros(2, 3, 64, 64)
+    crops[0, 0, 8:16, 48:56] = crops[1, 0, 40:48, 16:24] = 1
+    return network, crops
+
+
+def test_grad_cam_points_at_what_decides_each_answer(redness):
+    assert (evidence(*redness) > 0.5).argwhere().tolist() == [[0, 1, 6], [1, 5, 2]]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_one_cover_hides_the_evidence_and_the_other_misses_it(redness, seed):
+    torch.manual_seed(seed)
+    network, crops = redness
+    missed, hidden = hide(network, crops)
+    patch = crops[:, 0] > 0
+    assert (missed[:, 0] - missed[:, 1])[patch].min() == 1 and (hidden[:, 0] - hidden[:, 1])[patch].max() < 0.5

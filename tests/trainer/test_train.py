@@ -79,6 +79,16 @@ def test_an_export_knows_its_own_animals_from_clumps_and_strangers(fine_tuned):
     assert "unknown" in strangers and strangers.count(None) <= 2
 
 
+def test_a_model_shown_hidden_evidence_and_no_clumps_tells_none_from_one_and_leaves_clumps_to_shape(drawings, tmp_path):
+    succeed(
+        train, drawings, "--out", tmp_path / "run", *TINY, "--epochs", 2, "--set", "clumps=0", "--set", "hidden=0.5"
+    )
+    succeed(export, tmp_path / "run", "--out", tmp_path / "model.onnx")
+    model = load_engine(tmp_path / "model.onnx")
+    (answer,) = model.answers([np.zeros((64, 64, 3), np.uint8)])
+    assert (len(answer.headcount), answer.shares, model.card.counts_clumps) == (2, None, False)
+
+
 def test_one_bad_photo_does_not_cost_the_others_their_answers(fine_tuned, drawings):
     result = invoke(predict, fine_tuned, "none.jpg", drawings / "male/1.png")
     assert result.exit_code == 2 and "none.jpg: no such photo" in result.stderr and ": male" in result.stdout

@@ -26,6 +26,11 @@ def test_one_clear_view_is_enough():
     assert (verdict.label, verdict.doubt, verdict.views) == ("b", None, 1)
 
 
+def test_a_sure_class_counts_for_nothing_when_the_part_that_tells_it_is_hidden():
+    hidden = Answer(np.array([0.99, 0.01]), headcount=np.array([0.4, 0.6]))
+    assert decide(*[hidden] * MAX_VIEWS).doubt == "unknown"
+
+
 def test_a_poor_first_view_is_outvoted():
     verdict = decide(0.4, 0.95, 0.95, 0.95)
     assert (verdict.label, verdict.doubt, round(verdict.latency_ms)) == ("a", None, 300)
