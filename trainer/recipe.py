@@ -30,7 +30,7 @@ class Recipe(BaseModel):
     optimizer: Literal["adamw", "muon", "adam", "sgd", "adagrad", "rmsprop", "adamax", "asgd"] = "adamw"
     lr: float = Field(default=6e-4, gt=0, le=10)
     new_layer_gain: float = Field(default=3, gt=0)  # layers that were not pretrained learn this much faster
-    cutout_gain: float = Field(default=0.33, gt=0)  # and on cut-outs, pretrained layers this much as fast
+    cutout_gain: float = Field(default=0.33, gt=0)  # slows pretrained layers in a long run on cut-outs
     weight_decay: float = Field(default=0.05, ge=0, le=1)
     schedule: Literal["cosine", "step", "constant"] = "cosine"
     warm_up: float = Field(default=0.08, ge=0, le=1)  # a share of the run

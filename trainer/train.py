@@ -25,7 +25,7 @@ from trainer.hardware import start_accelerator
 from trainer.line_views import GALLERY_VIEWS, gallery_samples, line_views, make_gallery
 from trainer.network import Network
 from trainer.progress import Progress
-from trainer.recipe import Plan
+from trainer.recipe import Plan, Recipe
 from trainer.report.page import render_report
 from trainer.run_folder import CHECKPOINTS, check_run, claim_run, save_run
 from trainer.samples import count_animals
@@ -37,7 +37,9 @@ from trainer.timetable import seconds_for, steps_for
 
 TOP_UP_LR_SHARE = 0.5
 VIEWS_PER_EXPLANATION = 6  # what one Grad-CAM costs
+VIEWS_PER_LESSON = 3  # and learning from one view
 GALLERY_SHARE_OF_TIME = 0.1
+FULL_RATE_STEPS = 200
 
 
 @dataclass(frozen=True)
@@ -83,11 +85,12 @@ class _Run:
             claim_run(self._job.run, _fingerprint(self._job, self._dataset))
         self._accelerator.wait_for_everyone()
 
+        recipe = self._paced_recipe(view_s)
         positions: dict[str, Position] = {}
         for number, stage in enumerate(self._stages):
             if number and not stage.continues:
                 student = self._new_student()
-            course = self._course(stage, max(1e-3, self._seconds(number, view_s)))
+            course = self._course(stage, recipe, max(1e-3, self._seconds(number, view_s)))
             with self._progress.stage(stage.name) as report:
                 positions[stage.name] = fit(student, course, self._accelerator, report)
             if stage.held_out and self._accelerator.is_main_process:
@@ -99,12 +102,19 @@ class _Run:
         network, splits = Network(self._card, self._plan.pretrained), self._dataset.splits
         return Student(network, splits["train"] + splits["val"], self._teacher).to(self._accelerator.device)
 
-    def _course(self, stage: Stage, seconds: float) -> Course:
+    def _paced_recipe(self, view_s: float) -> Recipe:
+        """Naming cut-out animals for long, at the full rate, wears away the features that new ones are judged by."""
         recipe = self._plan.recipe
-        if self._card.crop == "level" and self._plan.pretrained:
-            # Naming a few hundred animals would wear away the general features that new animals are judged by.
-            gain = recipe.cutout_gain
-            recipe = recipe.model_copy(update={"lr": gain * recipe.lr, "new_layer_gain": recipe.new_layer_gain / gain})
+        if self._card.crop != "level" or not self._plan.pretrained:
+            return recipe
+        steps = min(
+            steps_for(self._stages[0], self._plan, timed=self._job.deadline_s is not None),
+            self._seconds(0, view_s) / (VIEWS_PER_LESSON * view_s * recipe.batch_size),
+        )
+        gain = max(recipe.cutout_gain, min(1, FULL_RATE_STEPS / steps))
+        return recipe.model_copy(update={"lr": gain * recipe.lr, "new_layer_gain": recipe.new_layer_gain / gain})
+
+    def _course(self, stage: Stage, recipe: Recipe, seconds: float) -> Course:
         if stage.continues:
             recipe = recipe.model_copy(update={"lr": TOP_UP_LR_SHARE * recipe.lr, "seed": recipe.seed ^ 1})
         return Course(

@@ -18,7 +18,7 @@ MODEL = Path(edge.demo.__file__).with_name("drawn_crabs.onnx")
 def photos(monkeypatch):
     """Lays out photos of class "a" whose grey level, in hundredths, is the model's belief in that."""
     model = SimpleNamespace(name="grey", card=make_card(min_confidence=0.8), close=lambda: None)
-    model.probabilities = lambda crops: np.array([[crops[0].mean() / 100, 1 - crops[0].mean() / 100]])
+    model.probabilities = lambda crops: np.array([[belief := crops[0][16, 32, 0] / 100, 1 - belief]])
     monkeypatch.setattr("calibration.thresholds.load_engine", lambda _: model)
 
     def lay_out(folder, levels):

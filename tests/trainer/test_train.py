@@ -128,7 +128,9 @@ def test_two_processes_share_the_steps_and_write_one_run(drawings, tmp_path):
     environment = os.environ | {"GLOO_SOCKET_IFNAME": "lo", "CUDA_VISIBLE_DEVICES": ""}
     output = subprocess.check_output([*launch, "-m", "trainer.train_cli", *options], text=True, env=environment)
     assert output.count("edge-export") == 1
-    assert card_of(tmp_path / "run")["training"]["steps"] == 10 + 5  # alone, 20 and then 9
+    succeed(train, drawings, "--out", tmp_path / "alone", *TINY, "--epochs", 4)
+    shared, alone = (card_of(tmp_path / run)["training"]["steps"] for run in ("run", "alone"))
+    assert alone / 2 <= shared <= alone / 2 + 1  # each of the two stages rounds up
 
 
 def test_few_animals_are_cross_validated_so_that_every_photo_counts(drawings, tmp_path):
