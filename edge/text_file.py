@@ -1,5 +1,6 @@
 """Small files that people write."""
 
+import io
 from pathlib import Path
 
 from edge.errors import UserError
@@ -15,6 +16,6 @@ def read_bytes(path: Path, max_bytes: int) -> bytes:
 
 def read_text(path: Path, max_bytes: int) -> str:
     try:
-        return read_bytes(path, max_bytes).decode("utf-8-sig").replace("\r\n", "\n")
+        return io.TextIOWrapper(io.BytesIO(read_bytes(path, max_bytes)), "utf-8-sig").read()
     except UnicodeDecodeError:  # which would quote the text, and that may be a password
         raise UserError(f"{path}: is not UTF-8 text; save it again with the encoding UTF-8") from None
