@@ -37,7 +37,7 @@ from trainer.timetable import seconds_for, steps_for
 
 TOP_UP_LR_SHARE = 0.5
 VIEWS_PER_EXPLANATION = 6  # what one Grad-CAM costs
-VIEWS_PER_LESSON = 3  # and learning from one view
+VIEWS_PER_LESSON = 3  # what learning from one view costs
 GALLERY_SHARE_OF_TIME = 0.1
 FULL_RATE_STEPS = 200
 

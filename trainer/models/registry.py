@@ -36,7 +36,7 @@ MODELS = {
         Mgcnn,
         MgcnnOptions,
         # Shell colour follows age and habitat, and in a small set it misleads about sex.
-        recipe={"size": 288, "colour": "off", "freeze": 0.06, "augment": "shape", "batch_size": 16} | {"hidden": 0.3},
+        recipe={"size": 288, "colour": "off", "freeze": 0.06, "augment": "shape", "batch_size": 16, "hidden": 0.3},
         paper={
             "optimizer": "adam",
             "lr": 0.0015,
