@@ -12,7 +12,8 @@ from edge.engine.preprocess import OPAQUE, crop, cutout_outline, resize
 LENGTH_PX = 200  # of the first animal
 LEAST_LENGTH_SHARE = 0.3  # a shrimp against a trout
 SHRED_LENGTH_SHARES = (0.06, 0.16)
-SIDE_BY_SIDE_SHARE, NOSE_TO_TAIL_SHARE = 0.25, 0.2  # lying so, two animals look most like one
+POSE_ODDS = {"side by side": 0.4, "nose to tail": 0.2, "anyhow": 0.4}  # in the first two they look most like one
+ALONGSIDE_REACH = 0.35  # of the way from lying level to just touching at the ends
 COARSE_PX = 4  # animals are slid together on masks this much smaller
 
 
@@ -20,11 +21,11 @@ def clump(cutouts: Sequence[Picture], rng: Generator) -> Picture:
     """One level cut-out of them all. A cut-out does not say how long its animal was, so sizes are drawn."""
     heap = resize(cutouts[0], LENGTH_PX / cutouts[0].shape[1])
     for cutout in cutouts[1:]:
-        length_px, pose = LENGTH_PX * min(1, rng.uniform(LEAST_LENGTH_SHARE, 1.15)), rng.random()
-        parallel = pose < NOSE_TO_TAIL_SHARE + SIDE_BY_SIDE_SHARE
-        degrees = rng.normal(0, 15) + rng.choice([0, 180]) if parallel else rng.uniform(0, 360)
+        length_px = LENGTH_PX * min(1, rng.uniform(LEAST_LENGTH_SHARE, 1.15))
+        pose = rng.choice(list(POSE_ODDS), p=list(POSE_ODDS.values()))
+        degrees = rng.uniform(0, 360) if pose == "anyhow" else rng.normal(0, 15) + rng.choice([0, 180])
         newcomer = _turned(resize(cutout, length_px / cutout.shape[1]), degrees)
-        heap = _join(heap, newcomer, rng, in_line=pose < NOSE_TO_TAIL_SHARE)
+        heap = _join(heap, newcomer, rng, pose)
     return crop(heap, cutout_outline(heap), "level")
 
 
@@ -53,16 +54,19 @@ def _turned(cutout: Picture, degrees: float) -> Picture:
     return cv2.warpAffine(cutout, turn, np.ceil(size).astype(int).tolist())
 
 
-def _join(heap: Picture, newcomer: Picture, rng: Generator, in_line: bool = False) -> Picture:
+def _join(heap: Picture, newcomer: Picture, rng: Generator, pose: str = "anyhow") -> Picture:
     height, width = newcomer.shape[:2]
     heap = cv2.copyMakeBorder(heap, height, height, width, width, cv2.BORDER_CONSTANT, value=[0] * 4)
     ground, shape = ((each[::COARSE_PX, ::COARSE_PX, 3] > OPAQUE).astype(np.float32) for each in (heap, newcomer))
     overlaps = cv2.matchTemplate(ground, shape, cv2.TM_CCORR) / max(1, min(shape.sum(), ground.sum()))
     # Most only touch, but a small animal may lie right on top of a large one.
-    wanted = rng.uniform(0.01, 0.3) if in_line or rng.random() < 0.8 else rng.uniform(0.3, 1)
+    wanted = rng.uniform(0.01, 0.3) if pose != "anyhow" or rng.random() < 0.8 else rng.uniform(0.3, 1)
     misfit = np.abs(overlaps - wanted) + 2 * (overlaps < 0.005) + rng.uniform(0, 0.05, overlaps.shape)
-    if in_line:
-        misfit += np.abs(np.linspace(-1, 1, len(misfit)))[:, None]
+    across, along = (np.abs(np.linspace(-1, 1, places)) for places in misfit.shape)
+    if pose == "nose to tail":
+        misfit += across[:, None]
+    elif pose == "side by side":  # else they would mostly meet at their ends, where anyone can see two
+        misfit += np.maximum(along - ALONGSIDE_REACH, 0)
     top, left = np.minimum(
         COARSE_PX * np.array(np.unravel_index(misfit.argmin(), misfit.shape)),
         np.subtract(heap.shape[:2], (height, width)),

@@ -26,6 +26,7 @@ from trainer.samples import Sample
 from trainer.student import Student
 from trainer.teacher import Teacher
 
+CLUMPS_WEIGHT = 3  # a fish lying along another is harder to learn than a class, and costs as much
 SHARES_WEIGHT = 0.5
 HIDING_FROM = 0.2  # of a training: by then the network knows where to look
 HIDDEN_WEIGHT = 0.7  # a cover often misses some of the evidence, and a good animal must not go to recheck for that
@@ -92,7 +93,7 @@ class _Lesson(Lesson):
         counting = (miscounts[:drawn].sum() + HIDDEN_WEIGHT * miscounts[drawn:].sum()) / drawn
         counting += bool(clumps) * SHARES_WEIGHT * cross_entropy(counted[: singles + clumps, HEADCOUNTS:], mixtures)
         # Unused outputs are weighed at nought and not left out, since several processes must share every gradient.
-        total = shown + bool(clumps or self._course.recipe.hidden) * counting
+        total = shown + (CLUMPS_WEIGHT if clumps else bool(self._course.recipe.hidden)) * counting
         total += self._naming_weight * cross_entropy(names[:singles], batch.individuals)
         if len(logits) > drawn:
             total -= HEDGING_WEIGHT * logits[drawn:].log_softmax(dim=1).mean()

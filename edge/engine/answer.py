@@ -14,3 +14,7 @@ class Answer:
     likeness: float = 1  # to the nearest animal of that class that the model learnt, up to 1
     headcount: Floats | None = None  # the odds of no whole animal, one, two and so on, if the model can count
     shares: Floats | None = None  # of each class among those animals
+
+    @property
+    def clump_odds(self) -> float:
+        return 0 if self.headcount is None else float(self.headcount[NONE_OR_ONE:].sum())

@@ -14,7 +14,9 @@ MAX_VIEWS = 4
 VIEW_SPACING_S, VIEW_SPACING_MM = 0.045, 22  # whichever comes first: any sooner, it would show the same glare
 SURE_ENOUGH = 0.9  # to need no further view
 LIKE_ENOUGH = 0.06  # above the card's limit: about twice what likeness varies between views
-SINGLE_ENOUGH = 0.75  # the odds of one whole animal: above evens, since a missed clump is a wrong bin
+SINGLE_ENOUGH = 0.75  # the odds of one whole animal
+MOST_CLUMP_ODDS = 0.15  # far under evens, since a missed clump is a wrong bin
+NO_CLUMP_ODDS = 0.01  # to need no further view: one view of a clump can look far more like one animal than the next
 PRESENT_SHARE = 0.12  # of a clump: a small or half-hidden animal gets well under its fair share
 EXPLAINED_SHARE = 0.97  # until the classes found add up to this, another animal may be of none of them
 
@@ -58,6 +60,7 @@ class Ballot:
             answer.probabilities.max() >= max(SURE_ENOUGH, self._card.min_confidence)
             and (not self._card.min_likeness or answer.likeness >= self._card.min_likeness + LIKE_ENOUGH)
             and (answer.headcount is None or answer.headcount[1] >= SURE_ENOUGH)
+            and answer.clump_odds <= NO_CLUMP_ODDS
         )
 
     def _decide(self, time_s: float) -> None:
@@ -74,8 +77,8 @@ def judge(answer: Answer, card: Card) -> Verdict:
     """What one answer, or the mean of several, says of an item."""
     confidence = float(answer.probabilities.max())
     verdict = Verdict(card.classes[int(answer.probabilities.argmax())], confidence, None, latency_ms=0, views=1)
-    if answer.headcount is not None and answer.headcount[1] < SINGLE_ENOUGH:
-        if answer.shares is None or answer.headcount[0] >= answer.headcount[2:].sum():
+    if answer.headcount is not None and (answer.headcount[1] < SINGLE_ENOUGH or answer.clump_odds > MOST_CLUMP_ODDS):
+        if answer.shares is None or answer.headcount[0] >= answer.clump_odds:
             return replace(verdict, doubt="unknown")
         animals = 2 + int(answer.headcount[2:].argmax())
         return replace(verdict, doubt="touching", animals=animals, labels=_labels(answer.shares, animals, card))

@@ -3,6 +3,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
+from edge.engine.preprocess import cutout_outline
 from trainer.clumps import clump, scrap
 
 SIZES = st.tuples(st.integers(30, 250), st.floats(0.15, 1))
@@ -24,3 +25,10 @@ def test_the_animals_of_a_clump_really_touch(sizes, seed):
 def test_a_scrap_is_well_short_of_the_whole_animal(size, seed):
     whole = oval(*size)
     assert 0 < scrap(whole, np.random.default_rng(seed))[..., 3].sum() < 0.7 * whole[..., 3].sum()
+
+
+def test_many_pairs_lie_alongside_where_they_look_most_like_one_animal():
+    heaps = [clump([oval(200, 0.25)] * 2, np.random.default_rng(seed)) for seed in range(100)]
+    hulls = [cutout_outline(heap) for heap in heaps]
+    fullness = [(heap[..., 3] > 127).sum() / cv2.contourArea(hull) for heap, hull in zip(heaps, hulls, strict=True)]
+    assert np.mean(np.array(fullness) > 0.85) > 0.55

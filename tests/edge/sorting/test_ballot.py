@@ -57,6 +57,12 @@ def test_one_strange_view_is_outvoted_and_a_borderline_one_is_not_enough():
     assert decide(says(1, likeness=0.41)) is None
 
 
+def test_a_hint_of_a_second_animal_gets_further_views_and_a_lasting_one_is_a_clump():
+    hint, likely = says(1, headcount=(0, 0.96, 0.04, 0)), says(1, headcount=(0, 0.75, 0.25, 0))
+    assert decide(hint, *[likely] * (MAX_VIEWS - 1)).doubt == "touching"
+    assert decide(*[hint] * MAX_VIEWS).doubt is None
+
+
 def test_a_scrap_is_unknown():
     assert decide(*[says(1, headcount=(0.8, 0.1, 0.1, 0))] * MAX_VIEWS).doubt == "unknown"
 
