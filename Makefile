@@ -2,7 +2,7 @@ PYTHON ?= python3
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 APT_PACKAGES := arduino-builder arduino-core-avr avr-libc avrdude chromium curl ffmpeg g++ gcc gcc-avr \
 	gstreamer1.0-plugins-base gstreamer1.0-plugins-good gstreamer1.0-tools libc6-dev libfaketime libsimavr-dev mosquitto \
-	openssl socat systemd udev
+	mosquitto-clients openssl socat systemd udev
 MEDIAMTX := .venv/conda/bin/mediamtx
 TORCH := torch==2.14.1 torchvision==0.29.1
 
