@@ -33,7 +33,7 @@ demo-model: .venv/all-installed
 	rm -rf build/demo-model
 	.venv/bin/python -m edge.demo.crabs build/demo-model/drawings
 	.venv/bin/edge-train build/demo-model/drawings --out build/demo-model/run \
-		--model mobilenetv3_small_050 --from-scratch --size 96 --epochs 40
+		--model mobilenetv3_small_050 --from-scratch --size 96 --epochs 160
 	.venv/bin/edge-export build/demo-model/run --out edge/demo/drawn_crabs.onnx
 
 system-packages:
