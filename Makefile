@@ -5,14 +5,17 @@ APT_PACKAGES := arduino-builder arduino-core-avr avr-libc avrdude chromium curl 
 	mosquitto-clients openssl socat systemd udev
 MEDIAMTX := .venv/conda/bin/mediamtx
 TORCH := torch==2.14.1 torchvision==0.29.1
+MODEL_TESTS := tests/trainer tests/export
 
 .PHONY: demo test test-runtime lint setup system-packages demo-model
 
 demo: .venv/line-installed
 	.venv/bin/edge-demo
 
+# Tests of the line keep real time, so they run alone. Those of models go twice as fast on a core each.
 test: lint system-packages $(MEDIAMTX)
-	.venv/bin/pytest
+	.venv/bin/pytest $(addprefix --ignore ,$(MODEL_TESTS))
+	OMP_NUM_THREADS=1 .venv/bin/pytest --numprocesses 2 --dist loadfile $(MODEL_TESTS)
 
 # What a line installs, on any Python: make test-runtime PYTHON=python3.10
 test-runtime: system-packages $(MEDIAMTX)
