@@ -52,6 +52,7 @@ class Plant:
             "LD_PRELOAD": str(next(Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1"))),
             "FAKETIME_TIMESTAMP_FILE": str(folder / "clock"),
             "FAKETIME_DONT_FAKE_MONOTONIC": "1",
+            "FAKETIME_FORCE_MONOTONIC_FIX": "0",  # else timed waits end early, and threads spin on the GIL
         }
         with patch.dict(os.environ, faketime):
             self.daemon.start()

@@ -63,6 +63,7 @@ def test_a_jump_of_the_clock_changes_the_times_of_events_and_no_bin(plant, filme
         "FAKETIME_TIMESTAMP_FILE": str(plant / "clock"),
         "FAKETIME_CACHE_DURATION": "1",
         "FAKETIME_DONT_FAKE_MONOTONIC": "1",
+        "FAKETIME_FORCE_MONOTONIC_FIX": "0",  # else timed waits end early, and threads spin on the GIL
     }
     with running(*RUN, "--engine", MODEL, env=os.environ | faked) as daemon:
         wait_until(lambda: read_events("events.jsonl", "item"))
