@@ -19,6 +19,7 @@ from unittest.mock import patch
 import click
 
 from benchmarks import crowded_belt as belt
+from benchmarks.fake_clock import FakeClock
 from benchmarks.mosquitto import HOST, Mosquitto
 from edge.config import Controller, LineTable, Mqtt
 from edge.daemon.job import Job
@@ -43,18 +44,12 @@ class Plant:
         stack.callback(subprocess.Popen(listen, stdout=stack.enter_context((folder / "heard").open("w"))).terminate)
         self._plug_in()
         stack.callback(lambda: self._controller.close())
-        self._set_clock("+0")
+        self._clock = FakeClock(folder)
 
         processes = multiprocessing.get_context("spawn")
         self.started_s, self._camera_fault = processes.Value("d", 0), processes.Value("i", belt.SOUND)
         self.daemon = processes.Process(target=_run, args=(folder, port, self.started_s, self._camera_fault))
-        faketime = {
-            "LD_PRELOAD": str(next(Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1"))),
-            "FAKETIME_TIMESTAMP_FILE": str(folder / "clock"),
-            "FAKETIME_DONT_FAKE_MONOTONIC": "1",
-            "FAKETIME_FORCE_MONOTONIC_FIX": "0",  # else timed waits end early, and threads spin on the GIL
-        }
-        with patch.dict(os.environ, faketime):
+        with patch.dict(os.environ, self._clock.environment):
             self.daemon.start()
         stack.callback(self.daemon.kill)
 
@@ -93,13 +88,9 @@ class Plant:
 
     @contextmanager
     def clock_wrong(self) -> Iterator[None]:
-        self._set_clock("-400d")
+        self._clock.set("-400d")
         yield
-        self._set_clock("+0")
-
-    def _set_clock(self, offset: str) -> None:
-        (self._folder / "clock.new").write_text(offset)
-        (self._folder / "clock.new").replace(self._folder / "clock")
+        self._clock.set("+0")
 
     def _plug_in(self) -> None:
         self._controller = PtyController(self.openings.append)

@@ -2,8 +2,8 @@
 
 import os
 import socket
-from pathlib import Path
 
+from benchmarks.fake_clock import FakeClock
 from edge.daemon import cli as run_cli
 from edge.demo.run import MODEL
 from edge.service import ctl_cli
@@ -57,18 +57,11 @@ def test_a_second_daemon_is_refused_but_a_clip_can_still_be_tried_and_a_pause_ou
 
 
 def test_a_jump_of_the_clock_changes_the_times_of_events_and_no_bin(plant, filmed):
-    (plant / "clock").write_text("+0")
-    faked = {
-        "LD_PRELOAD": str(next(Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1"))),
-        "FAKETIME_TIMESTAMP_FILE": str(plant / "clock"),
-        "FAKETIME_CACHE_DURATION": "1",
-        "FAKETIME_DONT_FAKE_MONOTONIC": "1",
-        "FAKETIME_FORCE_MONOTONIC_FIX": "0",  # else timed waits end early, and threads spin on the GIL
-    }
+    clock = FakeClock(plant)
+    faked = clock.environment | {"FAKETIME_CACHE_DURATION": "1"}
     with running(*RUN, "--engine", MODEL, env=os.environ | faked) as daemon:
         wait_until(lambda: read_events("events.jsonl", "item"))
-        (plant / "clock.new").write_text("-400d")
-        (plant / "clock.new").replace(plant / "clock")
+        clock.set("-400d")
         assert daemon.wait(60) == 0
     items = sorted(read_events("events.jsonl", "item"), key=lambda item: item["cross_s"])
     assert [item["gate"] for item in items] == [crab.sex for crab in filmed[1].crabs]
